@@ -1,0 +1,39 @@
+# Compiles everything. The Makefile is the entry point: it runs this, then links and installs.
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS notify_ext.control version_line REGEX "^default_version")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(notify_ext VERSION ${version} LANGUAGES CXX)
+
+option(NOTIFY_TESTS "Build the unit tests" OFF)
+option(NOTIFY_WERROR "Treat compiler warnings in src/ as errors" OFF)
+set(NOTIFY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  # Line tables are enough for a backtrace or a profile, and compile much faster than full -g.
+  add_compile_options(-O2 -g1)
+endif()
+if(NOTIFY_SANITIZE)
+  add_compile_options(-fsanitize=${NOTIFY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${NOTIFY_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+include_directories(src)
+add_compile_definitions(NOTIFY_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(src)
+if(NOTIFY_TESTS)
+  add_subdirectory(test/unit)
+endif()
