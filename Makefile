@@ -1,15 +1,93 @@
 # The one entry point. CMake compiles; PGXS links and installs the extension.
+#
+#   make, make extension   build everything, or the extension alone
+#   make install           honours PG_CONFIG, DESTDIR and PREFIX; also install-extension, install-programs
+#   make demo, make dev    a private stack: a short tour, or a psql prompt. BROKER=none|host:port
+#   make test              SUITE=unit|pgtap|regress|system and K=pattern choose a part
+#   make lint, make bench  ARGS=--help lists their options
+#
+# SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
 PG_CONFIG ?= pg_config
 PREFIX ?= /usr/local
-CMAKE_FLAGS ?=
+PYTHON ?= /usr/bin/python3
 
+comma := ,
 PG_MAJOR := $(shell $(PG_CONFIG) --version 2>/dev/null | sed -E 's/^[^0-9]*([0-9]+).*/\1/')
-BUILD ?= build/pg$(PG_MAJOR)
+BUILD ?= build/pg$(PG_MAJOR)$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 
-all: compile
+MAKEFLAGS += --no-print-directory
+PACKAGES = PG_CONFIG='$(PG_CONFIG)' scripts/packages.sh
+PGXS_MAKE = $(MAKE) -s -C $(BUILD) -f pgxs.mk
+RUN = NOTIFY_BUILD='$(abspath $(BUILD))' PYTHONPATH='$(CURDIR)/scripts' exec $(PYTHON)
+BROKER_PACKAGES = $(if $(BROKER),,broker)
 
-compile:
-	cmake -S . -B $(BUILD) -G Ninja -DPG_CONFIG=$(PG_CONFIG) $(CMAKE_FLAGS)
-	cmake --build $(BUILD)
+all: extension programs
 
-.PHONY: all compile
+configure:
+	@pg_config=$$(command -v '$(PG_CONFIG)') || echo 'Cannot find $(PG_CONFIG); set PG_CONFIG.' >&2; \
+	test -n "$$pg_config" && cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING \
+	  -DPG_CONFIG="$$(realpath -s "$$pg_config")" -DNOTIFY_SANITIZE=$(SANITIZE) $(CMAKE_FLAGS) >/dev/null \
+	  || { $(PACKAGES) check build; exit 1; }
+
+programs: configure
+	@cmake --build $(BUILD) || { $(PACKAGES) check build; exit 1; }
+
+extension: configure
+ifneq ($(wildcard src/extension/CMakeLists.txt),)
+	@cmake --build $(BUILD) --target $(addprefix notify_,extension core protocol kafka) \
+	  || { $(PACKAGES) check build; exit 1; }
+	@cat $(sort $(wildcard sql/[0-9]*.sql)) > $(BUILD)/joined.sql
+	@$(PGXS_MAKE)
+endif
+
+install: install-extension install-programs
+
+install-extension: extension
+	$(PGXS_MAKE) install DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))'
+
+install-programs: programs
+	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/bin/notify-*
+
+# What the private clusters of the demo, the tests and the benchmark load.
+stage: extension
+	@rm -rf $(BUILD)/stage && mkdir $(BUILD)/stage
+ifneq ($(wildcard src/extension/CMakeLists.txt),)
+	@$(PGXS_MAKE) install DESTDIR=stage
+endif
+
+# These run make again once the packages are there, as PG_MAJOR may only then be known.
+demo dev:
+	@$(PACKAGES) ensure build demo $(BROKER_PACKAGES)
+	@$(MAKE) run-$@
+
+test:
+	@$(PACKAGES) ensure build demo broker test
+	@$(MAKE) run-test CMAKE_FLAGS='$(CMAKE_FLAGS) -DNOTIFY_TESTS=ON'
+
+lint:
+	@$(PACKAGES) ensure build demo test lint
+	@$(MAKE) run-lint CMAKE_FLAGS='$(CMAKE_FLAGS) -DNOTIFY_TESTS=ON -DNOTIFY_WERROR=ON'
+
+bench:
+	@$(PACKAGES) ensure build demo $(BROKER_PACKAGES)
+	@$(MAKE) run-bench
+
+run-demo run-dev: run-%: programs stage
+	@$(RUN) scripts/$*.py --broker '$(BROKER)'
+
+run-test: programs stage
+	@$(RUN) scripts/run_tests.py $(SUITE) $(if $(K),-k '$(K)')
+
+run-lint: programs stage
+	@$(RUN) scripts/lint.py $(ARGS)
+
+run-bench: programs stage
+	@$(RUN) -m bench --broker '$(BROKER)' $(ARGS)
+
+clean:
+	rm -rf build
+
+# Ninja works in parallel, but two of them must not share a folder.
+.NOTPARALLEL:
+.PHONY: all configure programs extension install install-extension install-programs stage clean \
+	demo dev test lint bench run-demo run-dev run-test run-lint run-bench

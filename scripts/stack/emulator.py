@@ -112,6 +112,7 @@ class Emulator:
         ready, errors = self.folder / "url", self.folder / "stderr.log"
         ready.unlink(missing_ok=True)
         command = [
+            *("setpriv", "--pdeathsig=KILL"),  # It must not outlive us, even if we are killed.
             str(self.program),
             f"--dir={self.folder}",
             f"--port={self._port}",
@@ -123,7 +124,7 @@ class Emulator:
         ]
         with errors.open("wb") as output:
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
             )
         try:
             deadline = time.monotonic() + START_TIMEOUT

@@ -1,0 +1,60 @@
+"""Where the build put things, and what it was configured with."""
+
+import functools
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from .waiting import StackError
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@functools.cache
+def folder() -> Path:
+    """$NOTIFY_BUILD, or the folder that a plain `make` uses."""
+    if chosen := os.environ.get("NOTIFY_BUILD"):
+        return Path(chosen).resolve()
+    version = subprocess.check_output(["pg_config", "--version"], text=True)
+    return ROOT / "build" / ("pg" + re.findall(r"\d+", version)[0])
+
+
+def existing(path: Path) -> Path:
+    if not path.exists():
+        raise StackError(f"{path} is not built; run `make all stage`")
+    return path
+
+
+def program(name: str) -> Path:
+    return existing(folder() / "bin" / name)
+
+
+def option(name: str) -> str:
+    cache = existing(folder() / "CMakeCache.txt").read_text()
+    found = re.search(rf"^{name}:\w+=(.*)$", cache, re.MULTILINE)
+    return found[1] if found else ""
+
+
+@functools.cache
+def pg_config(flag: str) -> str:
+    return subprocess.check_output([option("PG_CONFIG"), f"--{flag}"], text=True).strip()
+
+
+def pg_program(name: str) -> Path:
+    """A client program, such as psql, of the PostgreSQL that was built for."""
+    return Path(pg_config("bindir")) / name
+
+
+@functools.cache
+def sanitizer_runtime() -> list[str]:
+    """What a program built without the sanitizer must preload before it can load our library."""
+    runtimes = {"address": "libasan.so", "thread": "libtsan.so"}
+    names = [runtimes[s] for s in option("NOTIFY_SANITIZE").split(",") if s in runtimes]
+    if names:
+        names.append("libstdc++.so")  # The runtime looks up __cxa_throw as it starts.
+    compiler = option("CMAKE_CXX_COMPILER")
+    return [
+        subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
+        for name in names
+    ]
