@@ -7,9 +7,11 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from .waiting import StackError, wait_until
 
@@ -22,6 +24,18 @@ def exit_on_signals() -> None:
     """Makes SIGTERM and SIGHUP unwind the program as Ctrl-C does."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+
+
+def run_main(main: Callable[[], int]) -> NoReturn:
+    """Runs a command-line program so that an interrupt or a failure ends it tidily."""
+    exit_on_signals()
+    sys.stdout.reconfigure(line_buffering=True)
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except (StackError, TimeoutError) as error:
+        sys.exit(f"error: {error}")
 
 
 @functools.cache
