@@ -21,7 +21,8 @@ class Stack:
     """A context manager. The gate is on unless `settings` has notify_ext.enabled off.
 
     `broker` is True for a broker of its own, False for none, or one that is running already:
-    a Kafka, or host:port. `emulator` holds arguments for Emulator.
+    a Kafka, or host:port. `emulator` holds arguments for Emulator. `fake_clock` is as for
+    Postgres, and `full_speed` as for Kafka.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Stack:
         database: str = "postgres",
         create_extension: bool = True,
         fake_clock: bool = False,
+        full_speed: bool = False,
         emulator: Mapping[str, Any] | None = None,
     ) -> None:
         self._cleanup = contextlib.ExitStack()
@@ -41,7 +43,7 @@ class Stack:
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self._owns_broker = broker is True
         if broker is True:
-            broker = Kafka()
+            broker = Kafka(full_speed=full_speed)
             self._cleanup.callback(broker.close)
         self.kafka = broker if isinstance(broker, Kafka) else None
         self.brokers = broker.address if isinstance(broker, Kafka) else broker or ""

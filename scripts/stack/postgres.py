@@ -1,11 +1,13 @@
 """A private PostgreSQL cluster, reachable only through a socket in a folder of its own."""
 
+import contextlib
 import datetime
+import os
 import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -166,6 +168,29 @@ class Postgres(Process):
         if not rows:
             return None
         return rows[0][0] if len(rows[0]) == 1 else rows[0]
+
+    @contextlib.contextmanager
+    def frozen(self, backend: int) -> Iterator[None]:
+        """Suspends one process of this cluster, at a moment when it is idle and holds no lock."""
+        idle = """
+            SELECT wait_event_type IN ('Client', 'Extension') AND xact_start IS NULL
+            FROM pg_stat_activity WHERE pid = %s"""
+
+        def freeze_if_idle() -> bool:
+            os.kill(backend, signal.SIGCONT)
+            wait_until(lambda: self.one(idle, backend), f"process {backend} to be idle")
+            os.kill(backend, signal.SIGSTOP)
+            status = Path(f"/proc/{backend}/status")
+            wait_until(lambda: "(stopped)" in status.read_text(), f"process {backend} to stop")
+            return self.one(idle, backend)
+
+        if self.one("SELECT count(*) FROM pg_stat_activity WHERE pid = %s", backend) != 1:
+            raise StackError(f"{backend} is not a process of this cluster")
+        try:
+            wait_until(freeze_if_idle, f"process {backend} to stop while idle")
+            yield
+        finally:
+            os.kill(backend, signal.SIGCONT)
 
     def kafka_config_file(self, properties: Mapping[str, str]) -> Path:
         """Writes librdkafka properties, and the files they name, where the server can read them."""

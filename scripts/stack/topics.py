@@ -41,11 +41,18 @@ class Topics:
         for deletion in self._admin.delete_topics(list(topics)).values():
             deletion.result(_TIMEOUT)
 
-    def produce(self, topic: str, values: Iterable[bytes | None], key: bytes | None = None) -> None:
+    def produce(
+        self,
+        topic: str,
+        values: Iterable[bytes | None],
+        key: bytes | None = None,
+        partition: int = -1,
+    ) -> None:
+        """With no `partition`, the client chooses."""
         errors = []
         producer = Producer({**self._config, "on_delivery": lambda error, _: errors.append(error)})
         for value in values:
-            producer.produce(topic, value, key)
+            producer.produce(topic, value, key, partition)
         if producer.flush(_TIMEOUT) or any(errors):
             raise StackError(f"could not produce to {topic}: {set(map(str, errors))}")
 
