@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 START_TIMEOUT = 30
 STOP_TIMEOUT = 10
@@ -98,13 +98,13 @@ class Emulator:
         self._log_offset = 0
         self._requests: list[Request] = []
 
-    def __enter__(self) -> Emulator:
+    def __enter__(self) -> Self:
         return self.start()
 
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def start(self) -> Emulator:
+    def start(self) -> Self:
         """Returns once it accepts requests."""
         if self._process:
             return self
