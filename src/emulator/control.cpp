@@ -51,6 +51,11 @@ Control::Control(int listener, Server& server)
           [](evhttp_request* request, void* self) { static_cast<Control*>(self)->handle(request); },
           this)) {}
 
+// libevent frees a request only once it is answered.
+Control::~Control() {
+  for (evhttp_request* request : hanging_) evhttp_send_error(request, HTTP_SERVUNAVAIL, nullptr);
+}
+
 void Control::handle(evhttp_request* request) {
   const std::string uri = evhttp_request_get_uri(request);
   const std::string path = uri.substr(0, uri.find('?'));
@@ -86,7 +91,7 @@ void Control::serve_metadata(evhttp_request* request, std::string_view path) {
     return send_text(404, "Not found.\n");
   }
   const Reply reply = service_.oauth().issue_to_instance();
-  if (reply.action == Action::kHang) return;  // evhttp frees the request with its connection
+  if (reply.action == Action::kHang) return hanging_.push_back(request);
   if (reply.action == Action::kResetConnection) {
     evhttp_connection* connection = evhttp_request_get_connection(request);
     shutdown(bufferevent_getfd(evhttp_connection_get_bufferevent(connection)), SHUT_RDWR);

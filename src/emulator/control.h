@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "emulator/server.h"
 
@@ -10,6 +11,9 @@ namespace notify::emulator {
 class Control {
  public:
   Control(int listener, Server& server);
+  ~Control();
+  Control(const Control&) = delete;
+  Control& operator=(const Control&) = delete;
 
  private:
   void handle(evhttp_request* request);
@@ -22,6 +26,7 @@ class Control {
   Server& server_;
   Service& service_;
   HttpServer http_;
+  std::vector<evhttp_request*> hanging_;
 };
 
 }  // namespace notify::emulator

@@ -36,6 +36,7 @@ Http1Connection::Http1Connection(Server& server, uint64_t number, TlsSocket sock
       client_(bufferevent_openssl_socket_new(server.base(), -1, socket_.get(), BUFFEREVENT_SSL_OPEN,
                                              0)),
       backend_(bufferevent_socket_new(server.base(), -1, BEV_OPT_CLOSE_ON_FREE)) {
+  BIO_set_close(SSL_get_rbio(socket_.get()), BIO_CLOSE);  // libevent has just turned this off
   const sockaddr_in address = ipv4_address(kLoopback, server.http1_backend().port);
   bufferevent_socket_connect(backend_.get(), reinterpret_cast<const sockaddr*>(&address),
                              sizeof address);
