@@ -92,7 +92,8 @@ bool is_camel_case_of(std::string_view snake, std::string_view name) {
   size_t matched = 0;
   for (size_t i = 0; i < snake.size(); ++i) {
     const int expected = snake[i] == '_' ? snake[++i] - 'a' + 'A' : snake[i];
-    if (matched == name.size() || name[matched++] != expected) return false;
+    if (matched == name.size() || name[matched] != expected) return false;
+    ++matched;
   }
   return matched == name.size();
 }
