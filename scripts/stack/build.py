@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def folder() -> Path:
     """$NOTIFY_BUILD, or the folder that a plain `make` uses."""
     if chosen := os.environ.get("NOTIFY_BUILD"):
-        return Path(chosen).resolve()
+        return ROOT / chosen
     version = subprocess.check_output(["pg_config", "--version"], text=True)
     return ROOT / "build" / ("pg" + re.findall(r"\d+", version)[0])
 
