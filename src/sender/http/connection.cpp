@@ -1,0 +1,149 @@
+#include "sender/http/connection.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+namespace notify::sender::http {
+namespace {
+
+constexpr Duration kSuspectSilence = 2s;
+constexpr Duration kLongestRest = 25ms;
+constexpr int kTimerRounds = 8;
+
+void cork(int socket, int on) {
+  setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
+}
+
+}  // namespace
+
+Connection::Connection(Time now) : multi_(curl_multi_init()), last_sign_of_life_(now) {
+  if (multi_ == nullptr) throw std::bad_alloc{};
+  // The second takes over while the first winds down after a GOAWAY.
+  curl_multi_setopt(multi_, CURLMOPT_MAX_HOST_CONNECTIONS, 2L);
+  curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, on_socket);
+  curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+}
+
+Connection::~Connection() {
+  for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_, transfer->easy());
+  curl_multi_cleanup(multi_);
+}
+
+int Connection::on_socket(CURL*, curl_socket_t socket, int what, void* self, void*) {
+  std::vector<pollfd>& sockets = static_cast<Connection*>(self)->sockets_;
+  std::erase_if(sockets, [socket](const pollfd& known) { return known.fd == socket; });
+  if (what != CURL_POLL_REMOVE) {
+    const int events =
+        ((what & CURL_POLL_IN) != 0 ? POLLIN : 0) | ((what & CURL_POLL_OUT) != 0 ? POLLOUT : 0);
+    sockets.push_back({socket, static_cast<short>(events), 0});
+  }
+  return 0;
+}
+
+Room Connection::room(Time now) const {
+  const auto used = static_cast<std::uint32_t>(transfers_.size());
+  // One request opens the connection, so that a failure to connect is not repeated a hundred times.
+  if (!established_) return used == 0 && !retired_ ? Room{1, 1} : Room{};
+  const bool silent = used > 0 && now - last_sign_of_life_ > kSuspectSilence + 2 * latency_;
+  if (retired_ || silent) return {};
+  return {kStreams - used, kBulkStreams - std::min(used, kBulkStreams)};
+}
+
+bool Connection::is_spent(Time now, Duration idle_limit) const {
+  return transfers_.empty() && (retired_ || !established_ || now - last_sign_of_life_ > idle_limit);
+}
+
+void Connection::add(std::unique_ptr<Transfer> transfer, Time now) {
+  if (transfers_.empty()) last_sign_of_life_ = now;
+  if (curl_multi_add_handle(multi_, transfer->easy()) != CURLM_OK) throw std::bad_alloc{};
+  transfers_.push_back(std::move(transfer));
+  ++unsent_;
+  if (transfers_.size() == 1) flush();  // libcurl names the socket only while it is in use
+}
+
+void Connection::flush() {
+  // libcurl writes each frame by itself. Corked, a batch leaves in a few packets. The duplicate
+  // keeps the number ours, should libcurl close the socket meanwhile.
+  const int socket =
+      std::exchange(unsent_, 0) > 2 && sockets_.size() == 1 ? dup(sockets_[0].fd) : -1;
+  if (socket < 0) return run_timers();
+  cork(socket, 1);
+  run_timers();
+  cork(socket, 0);
+  close(socket);
+}
+
+void Connection::run_timers() {
+  long wait_ms = 0;
+  int running = 0;
+  for (int round = 0;
+       curl_multi_timeout(multi_, &wait_ms) == CURLM_OK && wait_ms == 0 && round < kTimerRounds;
+       ++round) {
+    curl_multi_socket_action(multi_, CURL_SOCKET_TIMEOUT, 0, &running);
+  }
+  timer_ = wait_ms < 0 ? kNever : Clock::now() + wait_ms * 1ms;
+  if (!established_ && !transfers_.empty()) established_ = transfers_.front()->has_left();
+}
+
+Time Connection::watch(std::vector<pollfd>& sockets, Time now) const {
+  const bool resting = now < rest_until_;
+  for (pollfd socket : sockets_) {
+    if (resting && socket.events == POLLIN) socket.events = POLLRDHUP;
+    sockets.push_back(socket);
+  }
+  return resting ? std::min(timer_, rest_until_) : timer_;
+}
+
+bool Connection::act(std::span<const pollfd> sockets, Time now) {
+  bool acted = now >= timer_;
+  for (const pollfd& socket : sockets) {
+    if (socket.revents == 0) continue;
+    const int events = ((socket.revents & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
+                       ((socket.revents & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0);
+    int running = 0;
+    curl_multi_socket_action(multi_, socket.fd, events, &running);
+    acted = true;
+  }
+  if (acted) run_timers();
+  return acted;
+}
+
+void Connection::collect(std::vector<Exchange>& exchanges,
+                         std::vector<std::unique_ptr<Transfer>>& spare) {
+  const Time now = Clock::now();
+  const std::size_t before = transfers_.size();
+  int left = 0;
+  while (const CURLMsg* message = curl_multi_info_read(multi_, &left)) {
+    Transfer& transfer = Transfer::of(message->easy_handle);
+    exchanges.push_back(transfer.conclude(message->data.result));
+    note(exchanges.back(), transfer.easy(), now);
+    curl_multi_remove_handle(multi_, transfer.easy());
+    const auto place = std::ranges::find(transfers_, &transfer, &std::unique_ptr<Transfer>::get);
+    spare.push_back(std::move(*place));
+    transfers_.erase(place);
+  }
+  if (transfers_.size() == before) return;
+  run_timers();  // a transfer that waited for a stream may now start
+  // Each read visits every transfer, so a full connection lets its answers gather for a while.
+  rest_until_ = now + std::min(latency_ / 8, kLongestRest) * std::ssize(transfers_) / kStreams;
+}
+
+void Connection::note(const Exchange& exchange, CURL* easy, Time now) {
+  if (exchange.response.status == 0) {
+    // libcurl would go on using a connection that has gone silent.
+    if (exchange.response.error != CURLE_HTTP2_STREAM) retired_ = true;
+    return;
+  }
+  last_sign_of_life_ = now;
+  const Duration taken = now - exchange.started;
+  latency_ = answered_ ? latency_ + (taken - latency_) / 16 : taken;
+  if (std::exchange(answered_, true)) return;
+  long version = 0;
+  curl_easy_getinfo(easy, CURLINFO_HTTP_VERSION, &version);
+  if (version < CURL_HTTP_VERSION_2_0) {  // behind some proxies: a socket for each request
+    curl_multi_setopt(multi_, CURLMOPT_MAX_HOST_CONNECTIONS, static_cast<long>(kStreams));
+  }
+}
+
+}  // namespace notify::sender::http

@@ -1,0 +1,74 @@
+#include "sender/http/transfer.h"
+
+namespace notify::sender::http {
+namespace {
+
+bool is_connect_failure(CURLcode result) {
+  return result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_RESOLVE_HOST ||
+         result == CURLE_COULDNT_CONNECT || result == CURLE_SSL_CONNECT_ERROR ||
+         result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+}
+
+}  // namespace
+
+Transfer::Transfer(const Trust& trust) : easy_(make_easy(trust, reply_)) {
+  curl_easy_setopt(easy(), CURLOPT_PRIVATE, this);
+  curl_easy_setopt(easy(), CURLOPT_PIPEWAIT, 1L);
+  curl_easy_setopt(easy(), CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(easy(), CURLOPT_TCP_KEEPIDLE, 20L);
+  curl_easy_setopt(easy(), CURLOPT_TCP_KEEPINTVL, 5L);
+  curl_easy_setopt(easy(), CURLOPT_BUFFERSIZE, 1024L);
+  curl_easy_setopt(easy(), CURLOPT_UPLOAD_BUFFERSIZE, 16384L);
+  curl_easy_setopt(easy(), CURLOPT_PREREQFUNCTION, before_request);
+  curl_easy_setopt(easy(), CURLOPT_PREREQDATA, this);
+  // libcurl resends a POST, unasked, when a reused connection dies before the answer, although the
+  // server may have acted on it. It exempts handles with this RTSP setting (Curl_retry_request),
+  // which means nothing else to HTTP, and still resends what REFUSED_STREAM or GOAWAY turned down.
+  // A libcurl built without RTSP has every resend stopped by before_request.
+  resends_are_safe_ = curl_easy_setopt(easy(), CURLOPT_RTSP_REQUEST,
+                                       static_cast<long>(CURL_RTSPREQ_RECEIVE)) == CURLE_OK;
+}
+
+Transfer& Transfer::of(CURL* easy) {
+  char* self = nullptr;
+  curl_easy_getinfo(easy, CURLINFO_PRIVATE, &self);
+  return *reinterpret_cast<Transfer*>(self);
+}
+
+int Transfer::before_request(void* self, char*, char*, int, int) {
+  auto& transfer = *static_cast<Transfer*>(self);
+  return ++transfer.departures_ == 1 || transfer.resends_are_safe_ ? CURL_PREREQFUNC_OK
+                                                                   : CURL_PREREQFUNC_ABORT;
+}
+
+void Transfer::prepare(Call call, Source& source, Time now) {
+  call_ = std::move(call);
+  started_ = now;
+  departures_ = 0;
+  reply_.clear();
+  if (aimed_at_ != call_.endpoint) {
+    call_.endpoint->aim(easy());
+    aimed_at_ = call_.endpoint;
+  }
+  source.write_body(call_.request, body_);
+  curl_easy_setopt(easy(), CURLOPT_POSTFIELDSIZE, static_cast<long>(body_.size()));
+  curl_easy_setopt(easy(), CURLOPT_POSTFIELDS, body_.data());
+}
+
+Exchange Transfer::conclude(CURLcode result) {
+  Exchange exchange{std::move(call_), started_, {}};
+  Response& response = exchange.response;
+  response.error = result;
+  response.left = has_left() && !(resends_are_safe_ && is_connect_failure(result));
+  // Until a request starts, the handle still describes the one before.
+  if (response.left) curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &response.status);
+  if (response.status > 200) {
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(easy(), CURLINFO_RETRY_AFTER, &retry_after);
+    response.retry_after_s = retry_after;
+    response.body = reply_;
+  }
+  return exchange;
+}
+
+}  // namespace notify::sender::http

@@ -1,0 +1,33 @@
+// One easy handle, used for request after request.
+#pragma once
+
+#include "sender/http/source.h"
+
+namespace notify::sender::http {
+
+class Transfer {
+ public:
+  explicit Transfer(const Trust& trust);
+
+  static Transfer& of(CURL* easy);
+  CURL* easy() const { return easy_.get(); }
+
+  void prepare(Call call, Source& source, Time now);
+  // A connection is up, and the request has been given to it.
+  bool has_left() const { return departures_ > 0; }
+  Exchange conclude(CURLcode result);
+
+ private:
+  static int before_request(void* self, char*, char*, int, int);
+
+  std::string reply_;
+  std::string body_;
+  std::shared_ptr<const Endpoint> aimed_at_;
+  Easy easy_;
+  Call call_;
+  Time started_;
+  int departures_ = 0;
+  bool resends_are_safe_ = false;
+};
+
+}  // namespace notify::sender::http
