@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "core/icu_status.h"
 #include "core/keys.h"
 
 namespace notify::core {
@@ -41,7 +42,7 @@ std::size_t grapheme_start(std::string_view text, std::size_t offset) {
   const std::unique_ptr<icu::BreakIterator> breaks{
       icu::BreakIterator::createCharacterInstance(icu::Locale::getRoot(), status)};
   if (U_SUCCESS(status)) breaks->setText(utext.getAlias(), status);
-  if (U_FAILURE(status)) throw std::runtime_error(std::string{"ICU: "} + u_errorName(status));
+  check(status);
   while ((static_cast<unsigned char>(text[offset]) & 0xC0) == 0x80) --offset;
   const auto at = static_cast<std::int32_t>(offset);
   return breaks->isBoundary(at) ? offset : static_cast<std::size_t>(breaks->preceding(at));
@@ -53,15 +54,6 @@ std::string cut(std::string_view text, std::size_t room) {
   std::size_t end = 0;
   for (std::size_t used = kEllipsis.size(); (used += escaped_size(text[end])) <= room;) ++end;
   return std::string{text.substr(0, grapheme_start(text, end))}.append(kEllipsis);
-}
-
-void check_data_key(std::string_view key) {
-  if (key == "from" || key == "message_type" || key == "notification" || key == "collapse_key" ||
-      key == "notify_id" || key.starts_with("google") || key.starts_with("gcm")) {
-    throw UsageError("data key \"" + cut(key, 80) + "\" is reserved",
-                     "Rename it. Reserved are from, message_type, notification, collapse_key, "
-                     "notify_id, and keys that start with google or gcm.");
-  }
 }
 
 json parse_options(std::string_view text) {
@@ -90,13 +82,13 @@ void require_type(bool ok, const std::string& option, const std::string& type) {
 
 }  // namespace
 
-Part prepare_data(std::string_view text) {
-  const json data = json::parse(text);
-  for (const auto& [key, value] : data.items()) check_data_key(key);
-  if (data.empty()) return {};
-  std::string compact = data.dump();
-  const std::size_t bytes = compact.size();
-  return {std::move(compact), bytes};
+void check_data_key(std::string_view key) {
+  if (key == "from" || key == "message_type" || key == "notification" || key == "collapse_key" ||
+      key == "notify_id" || key.starts_with("google") || key.starts_with("gcm")) {
+    throw UsageError("data key \"" + excerpt(key) + "\" is reserved",
+                     "Rename it. Reserved are from, message_type, notification, collapse_key, "
+                     "notify_id, and keys that start with google or gcm.");
+  }
 }
 
 Part prepare_options(std::string_view text) {
@@ -120,7 +112,7 @@ Part prepare_options(std::string_view text) {
                : name == "link" ? 2 * size + kLinkFields
                                 : 2 * size + kCollapseFields;
     } else {
-      throw UsageError("unknown option \"" + cut(name, 80) + "\"",
+      throw UsageError("unknown option \"" + excerpt(name) + "\"",
                        "The options are image, link, collapse_key, android, apns and webpush.");
     }
     kept[name] = std::move(value);
@@ -133,6 +125,11 @@ std::optional<std::size_t> text_room(std::size_t data_bytes, std::size_t options
   const std::size_t used = kEnvelopeBytes + data_bytes + options_bytes;
   if (used > kPayloadBytes) return std::nullopt;
   return kPayloadBytes - used;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kExcerptBytes = 80;
+  return cut(text, kExcerptBytes);
 }
 
 Text fit_text(std::string_view title, std::string_view body, std::size_t room) {

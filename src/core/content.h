@@ -28,8 +28,8 @@ struct Part {
   std::size_t bytes = 0;
 };
 
-// Turns a JSON object's values into strings. Throws UsageError for a reserved key.
-Part prepare_data(std::string_view json);
+// Throws UsageError if FCM, or the push's own id, claims this key of `data`.
+void check_data_key(std::string_view key);
 
 // Checks a JSON object of options. In the result `image`, `link` and `collapse_key` are non-empty
 // strings, and `android`, `apns` and `webpush` objects; any may be absent. Throws UsageError.
@@ -38,6 +38,9 @@ Part prepare_options(std::string_view json);
 
 // The bytes left for title and body as JSON strings; nothing if the rest alone is too large.
 std::optional<std::size_t> text_room(std::size_t data_bytes, std::size_t options_bytes);
+
+// The start of a value, for an error message.
+std::string excerpt(std::string_view text);
 
 struct Text {
   std::string title;

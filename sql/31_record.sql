@@ -1,0 +1,12 @@
+-- These two reach the tables directly, so they need no definer's rights and look nothing up by search_path.
+
+CREATE FUNCTION notify_record(
+    user_id anycompatible, category text, event_key text, title text DEFAULT NULL, body text DEFAULT NULL,
+    data jsonb DEFAULT NULL, send_at timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL,
+    silent boolean DEFAULT false, options jsonb DEFAULT NULL, campaign text DEFAULT NULL)
+    RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
+
+CREATE FUNCTION notify_cancel(user_id anycompatible, event_key text)
+    RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME';
+
+GRANT EXECUTE ON FUNCTION notify_record, notify_cancel TO notify_app, notify_admin;

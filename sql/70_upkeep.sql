@@ -1,0 +1,119 @@
+-- The chores behind tidy(). Each does one small batch, passes over locked rows, and returns whether there is more.
+
+-- The latest tallies stay as they are, since rates are read from them.
+CREATE FUNCTION notify_ext.fold_tallies() RETURNS boolean
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    WITH folded AS (
+        DELETE FROM notify_ext.tally
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM notify_ext.tally WHERE finished_at < now() - interval '15 seconds'
+                                LIMIT 2000 FOR UPDATE SKIP LOCKED))
+        RETURNING *
+    ), hours AS (
+        INSERT INTO notify_ext.tally_hour AS t
+        SELECT date_trunc('hour', finished_at, 'UTC'), category_id, status, reason,
+               sum(count), sum(delay_sum_us), max(delay_max_us)
+        FROM folded GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+        ON CONFLICT (hour, category_id, status, reason) DO UPDATE
+        SET count = t.count + excluded.count, delay_sum_us = t.delay_sum_us + excluded.delay_sum_us,
+            delay_max_us = greatest(t.delay_max_us, excluded.delay_max_us)
+    ), totals AS (
+        INSERT INTO notify_ext.tally_total AS t
+        SELECT campaign, category_id, status, reason, sum(count), min(finished_at), max(finished_at)
+        FROM folded GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+        ON CONFLICT (campaign, category_id, status, reason) DO UPDATE
+        SET count = t.count + excluded.count, first_at = least(t.first_at, excluded.first_at),
+            last_at = greatest(t.last_at, excluded.last_at)
+    )
+    SELECT count(*) = 2000 FROM folded;
+$$;
+
+CREATE FUNCTION notify_ext.remove_stale_devices() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    oldest timestamptz := now() - nullif((notify_ext.settings()).device_max_age, '0');
+BEGIN
+    DELETE FROM notify_ext.device
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM notify_ext.device WHERE refreshed_at < oldest
+                            ORDER BY refreshed_at LIMIT 1000 FOR UPDATE SKIP LOCKED));
+    RETURN FOUND;
+END
+$$;
+
+-- Removes what is older than its category's `keep`, except for what it takes to recognise a repeat.
+CREATE FUNCTION notify_ext.remove_old_content() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ids bigint[] := ARRAY(
+        SELECT old.id
+        FROM notify_ext.category c, unnest('{s,k,d}'::"char"[]) AS finished (status),
+             LATERAL (SELECT o.id FROM notify_ext.outcome o JOIN notify_ext.message m ON m.id = o.id
+                      WHERE o.status = finished.status AND o.category_id = c.id
+                        AND o.finished_at < now() - notify_ext.elapsed(c.keep)
+                      ORDER BY o.finished_at LIMIT 1000 FOR UPDATE SKIP LOCKED) old
+        LIMIT 1000);
+BEGIN
+    IF ids = '{}' THEN
+        RETURN false;
+    END IF;
+    DELETE FROM notify_ext.outcome WHERE id = ANY (ids);
+    DELETE FROM notify_ext.message m
+    WHERE m.id = ANY (ids)
+      AND (m.key_digest IS NULL OR m.created_at < now() - (SELECT notify_ext.elapsed(c.dedupe_for)
+                                                           FROM notify_ext.category c WHERE c.id = m.category_id));
+    WITH emptied AS (
+        UPDATE notify_ext.message
+        SET (event_key, campaign, title, body, data, options, template, vars, thread, expires_at) =
+            (NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+        WHERE id = ANY (ids)
+        RETURNING id, created_at, category_id)
+    INSERT INTO notify_ext.remnant
+    SELECT e.* FROM emptied e JOIN notify_ext.category c ON c.id = e.category_id WHERE c.dedupe_for IS NOT NULL;
+    RETURN true;
+END
+$$;
+
+CREATE FUNCTION notify_ext.remove_old_keys() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ids bigint[] := ARRAY(
+        SELECT old.id
+        FROM notify_ext.category c,
+             LATERAL (SELECT r.id FROM notify_ext.remnant r JOIN notify_ext.message m ON m.id = r.id
+                      WHERE r.category_id = c.id AND r.created_at < now() - notify_ext.elapsed(c.dedupe_for)
+                      ORDER BY r.created_at LIMIT 1000 FOR UPDATE SKIP LOCKED) old
+        WHERE c.dedupe_for IS NOT NULL
+        LIMIT 1000);
+BEGIN
+    DELETE FROM notify_ext.remnant WHERE id = ANY (ids);
+    DELETE FROM notify_ext.message WHERE id = ANY (ids);
+    RETURN FOUND;
+END
+$$;
+
+CREATE FUNCTION notify_ext.forget_old_senders() RETURNS boolean
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    DELETE FROM notify_ext.sender
+    WHERE name IN (SELECT name FROM notify_ext.sender WHERE seen_at < now() - interval '1 day' FOR UPDATE SKIP LOCKED);
+    SELECT false;
+$$;
+
+-- The worker calls this every second, and so do senders where there is no worker. These tables swing
+-- between empty and huge faster than their statistics follow, so the plans are pinned to the indexes.
+CREATE FUNCTION notify_ext.tidy() RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms'
+    SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
+    SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN true = ANY (ARRAY[
+        notify_ext.carry_out_stops(),
+        notify_ext.fold_tallies(),
+        notify_ext.remove_stale_devices(),
+        notify_ext.remove_old_content(),
+        notify_ext.remove_old_keys(),
+        notify_ext.forget_old_senders()]);
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;  -- VACUUM FULL or the like; next time
+END
+$$;
+
+GRANT EXECUTE ON FUNCTION notify_ext.tidy TO notify_sender;

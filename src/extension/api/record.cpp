@@ -1,0 +1,98 @@
+// notify_record()
+#include "core/content.h"
+#include "extension/api/arguments.h"
+#include "extension/pg/json.h"
+#include "extension/queue/content.h"
+#include "extension/queue/intake.h"
+#include "extension/queue/routing.h"
+
+extern "C" {
+#include <access/detoast.h>
+}
+
+namespace notify::api {
+namespace {
+
+using std::optional;
+
+enum Argument : std::uint8_t {
+  kUserId,
+  kCategory,
+  kEventKey,
+  kTitle,
+  kBody,
+  kData,
+  kSendAt,
+  kExpiresAt,
+  kSilent,
+  kOptions,
+  kCampaign,
+};
+
+constexpr std::size_t kCallBytes = 1 << 20;
+
+// By the values' headers, before any is read.
+void check_size(const pg::Arguments& args) {
+  std::size_t bytes = 0;
+  for (const int index : {kCategory, kEventKey, kTitle, kBody, kData, kOptions, kCampaign}) {
+    if (!args.is_null(index)) bytes += toast_raw_datum_size(args.datum(index)) - VARHDRSZ;
+  }
+  if (bytes <= kCallBytes) return;
+  throw pg::Error(ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+                  "the arguments of notify_record() are larger than 1 MiB",
+                  "A push holds 4 kB. Send an id, and let the app fetch the rest.");
+}
+
+optional<std::string> unless_empty(std::string text) {
+  if (text.empty()) return std::nullopt;
+  return text;
+}
+
+optional<std::int64_t> record(const pg::Arguments& args) {
+  pg::call([] { PreventCommandIfReadOnly("notify_record()"); });
+  check_size(args);
+  queue::Store store{pg::Wait::kForTables};
+
+  const queue::Category category =
+      queue::category_named(store, required_text(args, kCategory, "category"));
+  queue::Message message;
+  message.category_id = category.id;
+  message.event_key = required_text(args, kEventKey, "event_key");
+  message.key_digest = core::digest(message.event_key);
+  message.campaign = label(args, kCampaign, "campaign");
+  message.silent = args.get<bool>(kSilent);
+  message.data = pg::object_or_none(args.get<optional<pg::Json>>(kData), "data");
+  if (const auto options = pg::object_or_none(args.get<optional<pg::Json>>(kOptions), "options")) {
+    message.options = pg::to_text(*options);
+  }
+  queue::Content content = queue::fit_content(message, args.get<std::string_view>(kTitle),
+                                              args.get<std::string_view>(kBody));
+  message.title = unless_empty(std::move(content.title));
+  message.body = unless_empty(std::move(content.body));
+  message.options = unless_empty(std::move(content.options));
+
+  message.created_at = pg::clock_now();
+  message.due_at = std::max(message.created_at, args.get<core::Instant>(kSendAt));
+  message.expires_at = args.get<optional<core::Instant>>(kExpiresAt);
+
+  auto user_id = user_id_or_none(args, kUserId);
+  if (!user_id) {
+    pg::report(WARNING, "notify_record() recorded nothing, as user_id is NULL or empty");
+    return std::nullopt;
+  }
+  message.user_id = std::move(*user_id);
+
+  const auto id = queue::record(store, std::move(message), content.error);
+  if (id && !content.error.empty()) {
+    pg::report(WARNING, "notification " + std::to_string(*id) + " is DEAD, as " + content.error,
+               "It is listed in notify_dead.");
+  }
+  return id;
+}
+
+}  // namespace
+}  // namespace notify::api
+
+NOTIFY_SQL_FUNCTION(notify_record) {
+  return args.result(notify::api::record(args));
+}

@@ -1,0 +1,202 @@
+#include "extension/pg/heap.h"
+
+namespace notify::pg {
+namespace {
+
+bool has_columns(Relation relation, std::span<const Oid> types) {
+  TupleDesc columns = RelationGetDescr(relation);
+  if (static_cast<std::size_t>(columns->natts) != types.size()) return false;
+  for (int i = 0; i < columns->natts; ++i) {
+    if (TupleDescAttr(columns, i)->atttypid != types[i]) return false;
+  }
+  return relation->rd_tableam == GetHeapamTableAmRoutine();
+}
+
+}  // namespace
+
+Heap::~Heap() {
+  if (is_unwinding()) return;
+  if (executor_ != nullptr) {
+    ExecDropSingleTupleTableSlot(staged_);
+    ExecCloseIndices(target_);
+    FreeExecutorState(executor_);
+  }
+  if (relation_ != nullptr) table_close(relation_, NoLock);
+}
+
+Relation Heap::relation() {
+  if (relation_ != nullptr) return relation_;
+  const Oid id = access_.relation_id(name_);
+  access_.lock(id, AccessShareLock);
+  relation_ = call([&] { return try_relation_open(id, NoLock); });
+  if (relation_ == nullptr || !has_columns(relation_, types_)) {
+    throw Error(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                std::string{"table notify_ext."} + name_ +
+                    " is not as version " NOTIFY_VERSION " of the library expects",
+                "After an upgrade, restart the server and run ALTER EXTENSION notify_ext UPDATE. "
+                "Do not alter the extension's columns.");
+  }
+  return relation_;
+}
+
+bool Heap::is_unused() {
+  if (!unused_) {
+    Relation table = relation();
+    access_.snapshot();  // first, so that any row that it shows is in a page that is counted
+    unused_ = call([&] { return RelationGetNumberOfBlocks(table) == 0; });
+  }
+  return *unused_;
+}
+
+void Heap::lock_to_write() {
+  if (may_write_) return;
+  call([] {
+    PreventCommandIfReadOnly("a write to notify_ext");
+    PreventCommandIfParallelMode("a write to notify_ext");
+  });
+  access_.lock(RelationGetRelid(relation()), RowExclusiveLock);
+  may_write_ = true;
+  unused_ = false;
+}
+
+void Heap::prepare_to_write() {
+  if (executor_ != nullptr) return;
+  lock_to_write();
+  call([&] {
+    executor_ = CreateExecutorState();
+    MemoryContext outer = MemoryContextSwitchTo(executor_->es_query_cxt);
+    target_ = makeNode(ResultRelInfo);
+    InitResultRelInfo(target_, relation_, 0, nullptr, 0);
+    ExecOpenIndices(target_, false);
+    staged_ = MakeSingleTupleTableSlot(RelationGetDescr(relation_), &TTSOpsVirtual);
+    MemoryContextSwitchTo(outer);
+  });
+}
+
+ItemPointerData Heap::insert() {
+  call([&] {
+    table_tuple_insert(relation_, staged_, GetCurrentCommandId(true), 0, nullptr);
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
+    shim::insert_index_entries(target_, staged_, executor_, nullptr);
+    MemoryContextSwitchTo(outer);
+  });
+  return staged_->tts_tid;
+}
+
+std::optional<ItemPointerData> Heap::insert_if_unique() {
+  bool conflict = false;
+  call([&] {
+    const TransactionId transaction = GetCurrentTransactionId();
+    const uint32 token = SpeculativeInsertionLockAcquire(transaction);
+    table_tuple_insert_speculative(relation_, staged_, GetCurrentCommandId(true), 0, nullptr,
+                                   token);
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
+    shim::insert_index_entries(target_, staged_, executor_, &conflict);
+    MemoryContextSwitchTo(outer);
+    table_tuple_complete_speculative(relation_, staged_, token, !conflict);
+    SpeculativeInsertionLockRelease(transaction);
+  });
+  if (conflict) return std::nullopt;
+  return staged_->tts_tid;
+}
+
+std::optional<ItemPointerData> Heap::update(ItemPointerData old) {
+  const TM_Result result = call([&] {
+    CommandCounterIncrement();  // the old row may be our own
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
+    const TM_Result outcome =
+        shim::update_row(target_, &old, staged_, executor_, access_.waits_for_rows());
+    MemoryContextSwitchTo(outer);
+    return outcome;
+  });
+  if (result != TM_Ok) return std::nullopt;
+  return staged_->tts_tid;
+}
+
+bool Heap::remove(ItemPointerData row) {
+  lock_to_write();
+  return call([&] {
+    CommandCounterIncrement();
+    TM_FailureData failure;
+    return table_tuple_delete(relation_, &row, GetCurrentCommandId(true), InvalidSnapshot,
+                              InvalidSnapshot, access_.waits_for_rows(), &failure, false) == TM_Ok;
+  });
+}
+
+Cursor::~Cursor() {
+  if (is_unwinding()) return;
+  end();
+  if (slot_ != nullptr) ExecDropSingleTupleTableSlot(slot_);
+  if (index_ != nullptr) index_close(index_, NoLock);
+}
+
+void Cursor::end() {
+  if (by_index_ != nullptr) index_endscan(by_index_);
+  if (whole_ != nullptr) table_endscan(whole_);
+  by_index_ = nullptr;
+  whole_ = nullptr;
+}
+
+void Cursor::begin(int keys) {
+  Access& access = heap_.access();
+  if (by_index_ != nullptr && by_index_->numberOfKeys == keys &&
+      snapshot_number_ == access.snapshot_number()) {
+    return;
+  }
+  Relation table = heap_.relation();
+  if (index_name_ != nullptr && index_ == nullptr) {
+    // By name and under the table's lock: REINDEX CONCURRENTLY gives an index a new id.
+    const Oid id = access.relation_id(index_name_);
+    access.lock(id, AccessShareLock);
+    index_ = call([&] { return index_open(id, NoLock); });
+  }
+  Snapshot snapshot = own_snapshot_ != nullptr ? own_snapshot_ : access.snapshot();
+  snapshot_number_ = access.snapshot_number();
+  call([&] {
+    end();
+    if (slot_ == nullptr) slot_ = table_slot_create(table, nullptr);
+    if (index_ != nullptr) {
+      by_index_ = shim::begin_index_scan(table, index_, snapshot, keys);
+    } else {
+      whole_ = table_beginscan(table, snapshot, 0, nullptr);
+    }
+  });
+}
+
+void Cursor::seek(std::span<ScanKeyData> keys) {
+  const int count = static_cast<int>(keys.size());
+  begin(count);
+  if (by_index_ != nullptr) call([&] { index_rescan(by_index_, keys.data(), count, nullptr, 0); });
+}
+
+TupleTableSlot* Cursor::next() {
+  return call([&]() -> TupleTableSlot* {
+    CHECK_FOR_INTERRUPTS();
+    const bool found = by_index_ != nullptr
+                           ? index_getnext_slot(by_index_, ForwardScanDirection, slot_)
+                           : table_scan_getnextslot(whole_, ForwardScanDirection, slot_);
+    if (!found) return nullptr;
+    slot_getallattrs(slot_);
+    return slot_;
+  });
+}
+
+bool Cursor::first_entry(std::span<ScanKeyData> keys, Datum* values, bool* nulls) {
+  begin(static_cast<int>(keys.size()));
+  by_index_->xs_want_itup = true;
+  by_index_->ignore_killed_tuples = false;
+  seek(keys);
+  return call([&] {
+    if (index_getnext_tid(by_index_, ForwardScanDirection) == nullptr) return false;
+    index_deform_tuple(by_index_->xs_itup, by_index_->xs_itupdesc, values, nulls);
+    return true;
+  });
+}
+
+bool is_changing(TupleTableSlot* row) {
+  const uint16 flags =
+      reinterpret_cast<BufferHeapTupleTableSlot*>(row)->base.tuple->t_data->t_infomask;
+  return (flags & HEAP_XMAX_INVALID) == 0 && !HEAP_XMAX_IS_LOCKED_ONLY(flags);
+}
+
+}  // namespace notify::pg

@@ -1,0 +1,55 @@
+#include "extension/queue/content.h"
+
+#include "core/content.h"
+#include "extension/pg/json.h"
+
+namespace notify::queue {
+
+std::string data_for_push(const optional<pg::Json>& data) {
+  std::string json;
+  if (!data) return json;
+  pg::each_member(*data, [&](const pg::Member& member) {
+    core::check_data_key(member.key);
+    json += json.empty() ? '{' : ',';
+    pg::append_json_string(json, member.key);
+    json += ':';
+    pg::append_json_string(json, member.text);
+    return json.size() <= core::kPayloadBytes;
+  });
+  if (!json.empty()) json += '}';
+  return json;
+}
+
+Content fit_content(const Message& message, std::string_view title, std::string_view body) {
+  Content content;
+  content.data = data_for_push(message.data);
+  core::Part options;
+  if (message.options) options = core::prepare_options(*message.options);
+  content.options = std::move(options.json);
+
+  const auto room = core::text_room(content.data.size(), options.bytes);
+  core::Text text = core::fit_text(title, body, room.value_or(0));
+  if (!message.silent && title.empty() && body.empty()) {
+    content.error = "it has no title or body, and is not silent";
+  } else if (!room || (!message.silent && text.title.empty() && text.body.empty())) {
+    content.error = "its data and options do not fit in FCM's limit of 4096 bytes";
+    text = core::fit_text(title, body, core::kPayloadBytes);  // for whoever looks into it
+  }
+  content.title = std::move(text.title);
+  content.body = std::move(text.body);
+  return content;
+}
+
+std::string defect_of(const Message& message) {
+  return fit_content(message, message.title.value_or(""), message.body.value_or("")).error;
+}
+
+Content stored_content(const Message& message) {
+  return {message.title.value_or(""),
+          message.body.value_or(""),
+          data_for_push(message.data),
+          message.options.value_or(""),
+          {}};
+}
+
+}  // namespace notify::queue
