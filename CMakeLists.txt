@@ -39,6 +39,11 @@ if(NOTIFY_TESTS)
   add_subdirectory(test/unit)
 endif()
 
+# Lets a test move its server's clock. It is loaded before any sanitizer is ready.
+add_library(shifted_clock MODULE EXCLUDE_FROM_ALL scripts/stack/shifted_clock.cpp)
+target_compile_options(shifted_clock PRIVATE -fno-sanitize=all)
+target_link_options(shifted_clock PRIVATE -fno-sanitize=all)
+
 # PGXS links the extension, against the very libraries whose headers were compiled here.
 pkg_check_modules(EXTENSION REQUIRED rdkafka icu-uc icu-i18n libxxhash)
 list(JOIN EXTENSION_LINK_LIBRARIES " " extension_link_flags)

@@ -33,12 +33,10 @@ programs: configure
 	@cmake --build $(BUILD) || { $(PACKAGES) check build; exit 1; }
 
 extension: configure
-ifneq ($(wildcard src/extension/CMakeLists.txt),)
 	@cmake --build $(BUILD) --target $(addprefix notify_,extension core protocol kafka) \
 	  || { $(PACKAGES) check build; exit 1; }
 	@cat $(sort $(wildcard sql/[0-9]*.sql)) > $(BUILD)/joined.sql
 	@$(PGXS_MAKE)
-endif
 
 install: install-extension install-programs
 
@@ -50,10 +48,9 @@ install-programs: programs
 
 # What the private clusters of the demo, the tests and the benchmark load.
 stage: extension
-	@rm -rf $(BUILD)/stage && mkdir $(BUILD)/stage
-ifneq ($(wildcard src/extension/CMakeLists.txt),)
+	@cmake --build $(BUILD) --target shifted_clock >/dev/null
+	@rm -rf $(BUILD)/stage
 	@$(PGXS_MAKE) install DESTDIR=stage
-endif
 
 # These run make again once the packages are there, as PG_MAJOR may only then be known.
 demo dev:

@@ -1,7 +1,10 @@
 """A private PostgreSQL cluster, reachable only through a socket in a folder of its own."""
 
 import contextlib
+import ctypes
 import datetime
+import math
+import mmap
 import os
 import shutil
 import signal
@@ -24,11 +27,8 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 
 # It only names the socket file; nothing listens on TCP.
 PORT = 5432
+_CLOCK_LIBRARY = "libshifted_clock.so"
 _STOP_SIGNALS = {"smart": signal.SIGTERM, "fast": signal.SIGINT, "immediate": signal.SIGQUIT}
-
-
-def libfaketime() -> Path | None:
-    return next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
 
 def _config_line(name: str, value: object) -> str:
@@ -81,7 +81,9 @@ class Postgres(Process):
             source = standby_of.conninfo()
             installation.run_as_server("pg_basebackup", "-D", self.data, "-d", source, *options)
         if self._clock_file:
-            self._write_for_server(self._clock_file, "+0\n")
+            self._write_for_server(self._clock_file, "\0" * 8)
+            library = shutil.copy(build.existing(build.folder() / _CLOCK_LIBRARY), self.folder)
+            installation.give_to_server(Path(library))
 
     def start(self) -> "Postgres":
         self._write_settings()
@@ -212,7 +214,11 @@ class Postgres(Process):
             moment = datetime.datetime.fromisoformat(moment)
         if moment.tzinfo is None:
             raise StackError(f"{moment} has no UTC offset")
-        self._write_for_server(self._clock_file, f"{moment.timestamp() - time.time():+.6f}\n")
+        with self._clock_file.open("r+b") as file, mmap.mmap(file.fileno(), 8) as shared:
+            # One aligned store, so that the server never reads half of a shift.
+            ctypes.c_int64.from_buffer(shared).value = math.ceil(
+                (moment.timestamp() - time.time()) * 1e6
+            )
 
     def advance_clock(self, by: datetime.timedelta) -> None:
         self.set_clock(self.one("SELECT clock_timestamp()") + by)
@@ -237,14 +243,6 @@ class Postgres(Process):
         # Postgres leaves its memory to the operating system at exit.
         variables: dict[str, object] = {"ASAN_OPTIONS": "detect_leaks=0"}
         if self._clock_file:
-            if (library := libfaketime()) is None:
-                raise StackError("a fake clock needs the package libfaketime")
-            preload.append(str(library))
-            variables |= {
-                "FAKETIME_TIMESTAMP_FILE": self._clock_file,
-                "FAKETIME_NO_CACHE": 1,
-                "FAKETIME_DONT_FAKE_MONOTONIC": 1,
-                "FAKETIME_DISABLE_SHM": 1,
-                "NO_FAKE_STAT": 1,
-            }
+            preload.append(str(self.folder / _CLOCK_LIBRARY))
+            variables["SHIFTED_CLOCK_FILE"] = self._clock_file
         return {**variables, "LD_PRELOAD": ":".join(preload)}

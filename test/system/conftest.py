@@ -6,14 +6,13 @@ import secrets
 
 import pytest
 
-from stack import Kafka, Stack, installation, postgres, process
+from stack import Kafka, Stack, installation, process
 from stack.logs import crash_restarts, sanitizer_reports
 from stack.topics import Topics
 
 # The only reasons for which a test may be skipped: @pytest.mark.needs("pg_cron").
 OPTIONAL_PARTS = {
     "pg_cron": lambda: installation.has_extension("pg_cron"),
-    "libfaketime": lambda: postgres.libfaketime() is not None,
 }
 NOT_INSTALLED = "not installed: "
 LOG_TAIL = 6000

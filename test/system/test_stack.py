@@ -50,7 +50,6 @@ def test_a_crash_restart_is_noticed(stack):
     wait_until(lambda: crash_restarts(s.postgres.log()), "the crash in the log")
 
 
-@pytest.mark.needs("libfaketime")
 def test_the_server_clock_can_be_set_while_it_runs(stack):
     s = stack(create_extension=False, fake_clock=True)
     s.postgres.set_clock("2040-03-01T12:00+09:00")
