@@ -146,15 +146,14 @@ json any_options() {
 
 TEST(Payload, FittedContentStaysWithinTheLimit) {
   EXPECT_TRUE(rc::check([] {
-    const json given = *rc::gen::arbitrary<bool>() ? json{{"k", any_text(500)}} : json::object();
-    const core::Part data = core::prepare_data(given.dump());
+    const std::string data = *rc::gen::arbitrary<bool>() ? json{{"k", any_text(500)}}.dump() : "";
     const core::Part options = core::prepare_options(any_options().dump());
-    const std::size_t room = core::text_room(data.bytes, options.bytes).value_or(0);
+    const std::size_t room = core::text_room(data.size(), options.bytes).value_or(0);
     RC_PRE(room > 0);
     // Plain letters fill the room to the last byte.
     const core::Text text = core::fit_text(any_text(5000), std::string(5000, 'b'), room);
-    protocol::Push push{INT64_MAX, 1,         {},           false,     text.title,
-                        text.body, data.json, options.json, INT64_MAX, {}};
+    protocol::Push push{INT64_MAX, 1,    {},           false,     text.title,
+                        text.body, data, options.json, INT64_MAX, {}};
     for (const bool silent : {false, true}) {
       push.silent = silent;
       for (const Platform platform : {Platform::kIos, Platform::kAndroid, Platform::kWeb}) {
