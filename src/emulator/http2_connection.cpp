@@ -144,6 +144,9 @@ class Http2Connection final : public Connection {
     nghttp2_option* options = nullptr;
     nghttp2_option_new(&options);
     nghttp2_option_set_no_closed_streams(options, 1);
+    // libcurl 7.88 resets every stream that it has finished reading. nghttp2 would take the
+    // thousandth for an attack, and disown with GOAWAY requests that we had already delivered.
+    nghttp2_option_set_stream_reset_rate_limit(options, INT32_MAX, INT32_MAX);
     nghttp2_session* session = nullptr;
     nghttp2_session_server_new2(&session, callbacks, this, options);
     nghttp2_option_del(options);

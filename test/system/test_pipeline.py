@@ -202,3 +202,11 @@ def test_the_pipeline_serves_the_database_that_the_setting_names(stack):
     s.wait_for_status(record(s, "k"), "SENT")
     worker = "SELECT datname FROM pg_stat_activity WHERE backend_type = 'notify_ext relay'"
     assert wait_until(lambda: s.one(worker), "the worker") == "shop"
+
+
+def test_a_large_backlog_goes_out_exactly_once(stack, broker):
+    s = ready(stack(broker=broker, senders=0, emulator={"log": "compact"}), users=1000)
+    ids = record_many(s, 20_000, users=1000)
+    s.start_sender()
+    assert s.wait_until_drained(timeout=120) == {"SENT": len(ids)}
+    assert delivered_ids(s) == ids
