@@ -110,6 +110,7 @@ BEGIN
         notify_ext.remove_stale_devices(),
         notify_ext.remove_old_content(),
         notify_ext.remove_old_keys(),
+        notify_ext.tend_schedules(),
         notify_ext.forget_old_senders()]);
 EXCEPTION WHEN lock_not_available THEN
     RETURN false;  -- VACUUM FULL or the like; next time

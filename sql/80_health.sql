@@ -165,6 +165,7 @@ BEGIN
         notify_ext.lane_health('urgent'),
         notify_ext.lane_health('bulk'),
         notify_ext.pause_health(),
+        (SELECT ROW(s.*)::notify_ext.finding FROM notify_ext.schedule_health() s),
         notify_ext.vacuum_health()]);
 END
 $$;
