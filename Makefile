@@ -17,6 +17,7 @@ BUILD ?= build/pg$(PG_MAJOR)$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 
 MAKEFLAGS += --no-print-directory
 PACKAGES = PG_CONFIG='$(PG_CONFIG)' scripts/packages.sh
+NAME_MISSING = $(PACKAGES) check build; exit 1
 PGXS_MAKE = $(MAKE) -s -C $(BUILD) -f pgxs.mk
 RUN = NOTIFY_BUILD='$(abspath $(BUILD))' PYTHONPATH='$(CURDIR)/scripts' exec $(PYTHON)
 BROKER_PACKAGES = $(if $(BROKER),,broker)
@@ -24,17 +25,18 @@ BROKER_PACKAGES = $(if $(BROKER),,broker)
 all: extension programs
 
 configure:
-	@pg_config=$$(command -v '$(PG_CONFIG)') || echo 'Cannot find $(PG_CONFIG); set PG_CONFIG.' >&2; \
-	test -n "$$pg_config" && cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING \
-	  -DPG_CONFIG="$$(realpath -s "$$pg_config")" -DNOTIFY_SANITIZE=$(SANITIZE) $(CMAKE_FLAGS) >/dev/null \
-	  || { $(PACKAGES) check build; exit 1; }
+	@command -v '$(PG_CONFIG)' >/dev/null \
+	  || { echo 'Cannot find $(PG_CONFIG); set PG_CONFIG.' >&2; $(NAME_MISSING); }
+	@output=$$(cmake -S . -B $(BUILD) -G Ninja -DNOTIFY_SANITIZE=$(SANITIZE) $(CMAKE_FLAGS) \
+	  -DPG_CONFIG="$$(realpath -s "$$(command -v '$(PG_CONFIG)')")") \
+	  || { echo "$$output" >&2; $(NAME_MISSING); }
 
 programs: configure
-	@cmake --build $(BUILD) || { $(PACKAGES) check build; exit 1; }
+	@cmake --build $(BUILD) || { $(NAME_MISSING); }
 
 extension: configure
 	@cmake --build $(BUILD) --target $(addprefix notify_,extension core protocol kafka) \
-	  || { $(PACKAGES) check build; exit 1; }
+	  || { $(NAME_MISSING); }
 	@cat $(sort $(wildcard sql/[0-9]*.sql)) > $(BUILD)/joined.sql
 	@$(PGXS_MAKE)
 

@@ -22,7 +22,7 @@ packages_for() {
       echo make cmake ninja-build g++ pkg-config libpq-dev librdkafka-dev libcurl4-openssl-dev \
         libssl-dev libnghttp2-dev libevent-dev libsimdjson-dev nlohmann-json3-dev libcpp-jwt-dev \
         libcli11-dev libspdlog-dev libicu-dev libxxhash-dev libmsgpack-cxx-dev prometheus-cpp-dev \
-        zlib1g-dev
+        libcpp-httplib-dev zlib1g-dev
       postgres "postgresql-server-dev-$major"
       ;;
     demo)
@@ -35,7 +35,7 @@ packages_for() {
       ;;
     test)
       echo libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
-        python3-confluent-kafka python3-cryptography openssl curl
+        python3-confluent-kafka python3-cryptography python3-jwt openssl curl
       postgres "postgresql-$major-pgtap"
       ;;
     lint)
