@@ -1,5 +1,10 @@
 \echo Use "CREATE EXTENSION notify_ext" to load this file. \quit
 
+-- The public objects are built in an empty schema, and 99_finish.sql moves them. With the target
+-- schema on the path, a function or an operator of its own could be taken for a built-in one.
+CREATE SCHEMA notify_ext_unfinished;
+SET LOCAL search_path = notify_ext_unfinished, pg_temp;
+
 DO $$
 DECLARE
     role_name text;
