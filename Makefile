@@ -5,6 +5,7 @@
 #   make demo, make dev    a private stack: a short tour, or a psql prompt. BROKER=none|host:port
 #   make test              SUITE=unit|pgtap|regress|system and K=pattern choose a part
 #   make lint, make bench  ARGS=--help lists their options
+#   make chaos             faults under load, then a check of the logs. SEED=1 SIZE=200000 ARGS=--help
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
 PG_CONFIG ?= pg_config
@@ -71,6 +72,10 @@ bench:
 	@$(PACKAGES) ensure build demo $(BROKER_PACKAGES)
 	@$(MAKE) run-bench
 
+chaos:
+	@$(PACKAGES) ensure build demo broker test
+	@$(MAKE) run-chaos
+
 run-demo run-dev: run-%: programs stage
 	@$(RUN) scripts/$*.py --broker '$(BROKER)'
 
@@ -83,10 +88,13 @@ run-lint: programs stage
 run-bench: programs stage
 	@$(RUN) -m bench --broker '$(BROKER)' $(ARGS)
 
+run-chaos: programs stage
+	@cd test && $(RUN) -m chaos $(if $(SEED),--seed '$(SEED)') $(if $(SIZE),--size '$(SIZE)') $(ARGS)
+
 clean:
 	rm -rf build
 
 # Ninja works in parallel, but two of them must not share a folder.
 .NOTPARALLEL:
 .PHONY: all configure programs extension install install-extension install-programs stage clean \
-	demo dev test lint bench run-demo run-dev run-test run-lint run-bench
+	demo dev test lint bench run-demo run-dev run-test run-lint run-bench chaos run-chaos
