@@ -65,6 +65,7 @@ CREATE TABLE notify_ext.work (
     version      integer NOT NULL,
     attempts     integer NOT NULL,
     state        "char" NOT NULL,   -- p PENDING, b PUBLISHED, g SENDING
+    deferred_by  "char" NOT NULL,   -- what last moved due_at: r retry, q quiet hours, c cap, g digest
     taken        boolean NOT NULL,  -- not PENDING
     sliced       boolean NOT NULL,  -- the claim left devices for another
     campaign     text NOT NULL,
@@ -73,6 +74,7 @@ CREATE TABLE notify_ext.work (
     published_at timestamptz,
     charged_at   timestamptz,       -- when it took its place under the caps
     sent_at      timestamptz,
+    digest_count integer,           -- set if it carries a digest
     reached      bigint[],          -- ids of the devices that accepted it
     trouble      text               -- JSON: failed devices, retries used, last error
 ) WITH (fillfactor = 50, vacuum_truncate = off, autovacuum_vacuum_cost_delay = 0,
@@ -90,6 +92,7 @@ CREATE TABLE notify_ext.outcome (
     published_at timestamptz,
     charged_at   timestamptz,
     sent_at      timestamptz,
+    digest_count integer,
     reached      bigint[],
     trouble      text
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.05);
@@ -182,6 +185,40 @@ CREATE TABLE notify_ext.usage (
 ) WITH (fillfactor = 70);
 CREATE UNIQUE INDEX usage_key ON notify_ext.usage (user_id text_pattern_ops, scope);
 ALTER TABLE notify_ext.usage REPLICA IDENTITY USING INDEX usage_key;
+
+CREATE TABLE notify_ext.template (
+    folded_name text NOT NULL,
+    locale      text NOT NULL,
+    name        text NOT NULL,
+    title       text,
+    body        text
+);
+CREATE UNIQUE INDEX template_key ON notify_ext.template (folded_name text_pattern_ops, locale text_pattern_ops);
+ALTER TABLE notify_ext.template REPLICA IDENTITY USING INDEX template_key;
+
+-- A digest that is still gathering.
+CREATE TABLE notify_ext.digest_window (
+    closes_at   timestamptz NOT NULL,
+    category_id integer NOT NULL,
+    thread      uuid NOT NULL,  -- a digest of the text
+    user_id     text NOT NULL
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+CREATE UNIQUE INDEX digest_window_key ON notify_ext.digest_window (user_id text_pattern_ops, category_id, thread);
+CREATE INDEX digest_window_by_age ON notify_ext.digest_window (closes_at);
+ALTER TABLE notify_ext.digest_window REPLICA IDENTITY USING INDEX digest_window_key;
+
+-- An unfinished message that has joined a window.
+CREATE TABLE notify_ext.digest_member (
+    id          bigint PRIMARY KEY,
+    closes_at   timestamptz NOT NULL,
+    category_id integer NOT NULL,
+    count       integer,  -- once the window has closed: how many it stands for, or 0 if it is folded
+    thread      uuid NOT NULL,
+    user_id     text NOT NULL
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX digest_member_by_window ON notify_ext.digest_member (user_id text_pattern_ops, category_id, thread, closes_at);
+
+CREATE TABLE notify_ext.read_mark (id bigint PRIMARY KEY, read_at timestamptz NOT NULL);
 
 -- NULL stands for every category, or every campaign.
 CREATE TABLE notify_ext.pause (

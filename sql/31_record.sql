@@ -3,7 +3,8 @@
 CREATE FUNCTION notify_record(
     user_id anycompatible, category text, event_key text, title text DEFAULT NULL, body text DEFAULT NULL,
     data jsonb DEFAULT NULL, send_at timestamptz DEFAULT NULL, expires_at timestamptz DEFAULT NULL,
-    silent boolean DEFAULT false, options jsonb DEFAULT NULL, campaign text DEFAULT NULL)
+    silent boolean DEFAULT false, options jsonb DEFAULT NULL, campaign text DEFAULT NULL,
+    template text DEFAULT NULL, vars jsonb DEFAULT NULL, thread text DEFAULT NULL)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 
 CREATE FUNCTION notify_cancel(user_id anycompatible, event_key text)

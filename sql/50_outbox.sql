@@ -27,7 +27,7 @@ CREATE VIEW notify_outbox AS
 SELECT m.id, m.user_id, c.name COLLATE notify_ext.any_case AS category, m.event_key, m.title, m.body, m.data,
        s.status, r.name AS reason, s.attempts, s.trouble::json ->> 'error' AS last_error,
        m.created_at, s.published_at, s.sent_at, coalesce(s.due_at, m.due_at) AS due_at, m.expires_at, s.finished_at,
-       m.silent, m.options::jsonb, nullif(m.campaign, '') AS campaign
+       m.silent, m.options::jsonb, nullif(m.campaign, '') AS campaign, m.template, m.vars, m.thread
 FROM notify_ext.message m
 JOIN notify_ext.state s ON s.id = m.id
 LEFT JOIN notify_ext.category c ON c.id = m.category_id

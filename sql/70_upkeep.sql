@@ -56,6 +56,8 @@ BEGIN
         RETURN false;
     END IF;
     DELETE FROM notify_ext.outcome WHERE id = ANY (ids);
+    DELETE FROM notify_ext.read_mark WHERE id = ANY (ids);
+    DELETE FROM notify_ext.digest_member WHERE id = ANY (ids);
     DELETE FROM notify_ext.message m
     WHERE m.id = ANY (ids)
       AND (m.key_digest IS NULL OR m.created_at < now() - (SELECT notify_ext.elapsed(c.dedupe_for)
@@ -90,6 +92,23 @@ BEGIN
 END
 $$;
 
+-- Claim closes a window when it reaches a member; these had all their members cancelled.
+CREATE FUNCTION notify_ext.remove_empty_windows() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM notify_ext.digest_window
+    WHERE ctid = ANY (ARRAY(
+        SELECT oldest.ctid
+        FROM (SELECT ctid, * FROM notify_ext.digest_window WHERE closes_at < now() - interval '1 hour'
+              ORDER BY closes_at LIMIT 500) oldest
+        JOIN notify_ext.digest_window w ON w.ctid = oldest.ctid
+        WHERE NOT EXISTS (SELECT FROM notify_ext.digest_member m
+                          WHERE (m.user_id, m.category_id, m.thread) = (w.user_id, w.category_id, w.thread))
+        FOR UPDATE OF w SKIP LOCKED));
+    RETURN FOUND;
+END
+$$;
+
 CREATE FUNCTION notify_ext.forget_old_senders() RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     DELETE FROM notify_ext.sender
@@ -111,6 +130,7 @@ BEGIN
         notify_ext.remove_old_content(),
         notify_ext.remove_old_keys(),
         notify_ext.tend_schedules(),
+        notify_ext.remove_empty_windows(),
         notify_ext.forget_old_senders()]);
 EXCEPTION WHEN lock_not_available THEN
     RETURN false;  -- VACUUM FULL or the like; next time

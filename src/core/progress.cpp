@@ -113,14 +113,15 @@ Decision Progress::end_round(const RetryPolicy& policy, Instant now, double jitt
   for (auto& [device, failure] : failures_) failure.this_round = false;
 
   if (retry && retries_ < policy.max_retries) {
-    return Deferral{now + std::max(asked, retry_delay(policy, retries_++, jitter))};
+    return Deferral{now + std::max(asked, retry_delay(policy, retries_++, jitter)), Delay::kRetry};
   }
   if (retry) {  // these devices have had all their retries; a held one is still owed its turn
     for (auto& [device, failure] : failures_) {
       if (failure.verdict == Verdict::kRetry) failure.verdict = Verdict::kRejected;
     }
   }
-  if (held) return Deferral{now + std::max(asked, hold_delay(policy, holds_++, jitter))};
+  if (held)
+    return Deferral{now + std::max(asked, hold_delay(policy, holds_++, jitter)), Delay::kRetry};
   return ending(has_failure(Verdict::kRejected, false) ? Ending{Status::kDead}
                                                        : skipped(Reason::kNoToken));
 }

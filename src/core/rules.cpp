@@ -14,12 +14,12 @@ std::optional<Decision> obstacle(const Circumstances& circumstances) {
   if (circumstances.stopped) return skipped(Reason::kCancelled);
   if (!is_enabled(circumstances.consent, circumstances.choice)) return skipped(Reason::kOptedOut);
   if (circumstances.now >= circumstances.expiry) return skipped(Reason::kExpired);
-  if (circumstances.quiet_until) return Deferral{*circumstances.quiet_until};
+  if (circumstances.quiet_until) return Deferral{*circumstances.quiet_until, Delay::kQuietHours};
   return std::nullopt;
 }
 
 Decision over_cap(bool defer, Instant room_at) {
-  if (defer) return Deferral{room_at};
+  if (defer) return Deferral{room_at, Delay::kCap};
   return skipped(Reason::kRateLimited);
 }
 

@@ -31,9 +31,12 @@ constexpr Ending skipped(Reason reason) {
   return {Status::kSkipped, reason};
 }
 
+enum class Delay : char { kNone = '-', kRetry = 'r', kQuietHours = 'q', kCap = 'c', kDigest = 'g' };
+
 // Come back at this time.
 struct Deferral {
   Instant until;
+  Delay cause{};
   bool operator==(const Deferral&) const = default;
 };
 

@@ -26,6 +26,14 @@ NOTIFY_SQL_FUNCTION(notify_label) {
   return args.result(api::label(args, 0, args.get<std::string>(1).c_str()));
 }
 
+NOTIFY_SQL_FUNCTION(notify_key_digest) {
+  return args.result(core::digest(args.get<std::string_view>(0)));
+}
+
+NOTIFY_SQL_FUNCTION(notify_device_id) {
+  return args.result(core::device_id(args.get<std::string_view>(0)));
+}
+
 NOTIFY_SQL_FUNCTION(notify_category_id) {
   queue::Store store{pg::Wait::kForTables};
   return args.result(queue::category_named(store, api::required_text(args, 0, "category")).id);

@@ -2,7 +2,7 @@
 #include "core/content.h"
 #include "extension/api/arguments.h"
 #include "extension/pg/json.h"
-#include "extension/queue/content.h"
+#include "extension/queue/composer.h"
 #include "extension/queue/intake.h"
 #include "extension/queue/routing.h"
 
@@ -13,6 +13,7 @@ extern "C" {
 namespace notify::api {
 namespace {
 
+using queue::unless_empty;
 using std::optional;
 
 enum Argument : std::uint8_t {
@@ -27,6 +28,9 @@ enum Argument : std::uint8_t {
   kSilent,
   kOptions,
   kCampaign,
+  kTemplate,
+  kVars,
+  kThread,
 };
 
 constexpr std::size_t kCallBytes = 1 << 20;
@@ -34,7 +38,8 @@ constexpr std::size_t kCallBytes = 1 << 20;
 // By the values' headers, before any is read.
 void check_size(const pg::Arguments& args) {
   std::size_t bytes = 0;
-  for (const int index : {kCategory, kEventKey, kTitle, kBody, kData, kOptions, kCampaign}) {
+  for (const int index : {kCategory, kEventKey, kTitle, kBody, kData, kOptions, kCampaign,
+                          kTemplate, kVars, kThread}) {
     if (!args.is_null(index)) bytes += toast_raw_datum_size(args.datum(index)) - VARHDRSZ;
   }
   if (bytes <= kCallBytes) return;
@@ -43,9 +48,19 @@ void check_size(const pg::Arguments& args) {
                   "A push holds 4 kB. Send an id, and let the app fetch the rest.");
 }
 
-optional<std::string> unless_empty(std::string text) {
-  if (text.empty()) return std::nullopt;
-  return text;
+void read_template(const pg::Arguments& args, queue::Store& store, queue::Message& message) {
+  message.vars = pg::object_or_none(args.get<optional<pg::Json>>(kVars), "vars");
+  if (args.is_null(kTemplate)) {
+    if (!message.vars) return;
+    throw pg::Error(ERRCODE_INVALID_PARAMETER_VALUE, "vars were given without a template",
+                    "Name a template. Values for the app go in data.");
+  }
+  if (!args.is_null(kTitle) || !args.is_null(kBody)) {
+    throw pg::Error(ERRCODE_INVALID_PARAMETER_VALUE,
+                    "both a template and a title or body were given",
+                    "Pass one or the other. A template's default text has the locale '*'.");
+  }
+  message.template_name = queue::template_named(store, args.get<std::string_view>(kTemplate));
 }
 
 optional<std::int64_t> record(const pg::Arguments& args) {
@@ -65,8 +80,10 @@ optional<std::int64_t> record(const pg::Arguments& args) {
   if (const auto options = pg::object_or_none(args.get<optional<pg::Json>>(kOptions), "options")) {
     message.options = pg::to_text(*options);
   }
-  queue::Content content = queue::fit_content(message, args.get<std::string_view>(kTitle),
-                                              args.get<std::string_view>(kBody));
+  read_template(args, store, message);
+  message.thread = unless_empty(args.get<std::string>(kThread));
+  queue::Content content = queue::fit_to_record(message, args.get<std::string_view>(kTitle),
+                                                args.get<std::string_view>(kBody));
   message.title = unless_empty(std::move(content.title));
   message.body = unless_empty(std::move(content.body));
   message.options = unless_empty(std::move(content.options));

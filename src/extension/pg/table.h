@@ -175,4 +175,16 @@ class Table {
   std::list<KeptScan> scans_;  // after heap_, so that they end before it closes
 };
 
+// For recording. It takes no snapshot, so it neither misses a row that is newer than the
+// transaction nor takes part in serialization checks.
+template <typename Row, typename... Keys>
+std::optional<Found<Row>> find_latest(Table<Row>& table, const char* index, const Keys&... keys) {
+  Scan<Row> scan{table, index, SnapshotSelf};
+  // Such a scan can miss both versions of a row whose update commits meanwhile.
+  for (int look = 0; look < 3; ++look) {
+    if (auto row = scan.seek(keys...).next()) return row;
+  }
+  return std::nullopt;
+}
+
 }  // namespace notify::pg

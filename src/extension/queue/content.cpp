@@ -20,7 +20,10 @@ std::string data_for_push(const optional<pg::Json>& data) {
   return json;
 }
 
-Content fit_content(const Message& message, std::string_view title, std::string_view body) {
+namespace {
+
+Content fit(const Message& message, std::string_view title, std::string_view body,
+            bool text_comes_later) {
   Content content;
   content.data = data_for_push(message.data);
   core::Part options;
@@ -29,9 +32,10 @@ Content fit_content(const Message& message, std::string_view title, std::string_
 
   const auto room = core::text_room(content.data.size(), options.bytes);
   core::Text text = core::fit_text(title, body, room.value_or(0));
-  if (!message.silent && title.empty() && body.empty()) {
+  const bool needs_text = !message.silent && !text_comes_later;
+  if (needs_text && title.empty() && body.empty()) {
     content.error = "it has no title or body, and is not silent";
-  } else if (!room || (!message.silent && text.title.empty() && text.body.empty())) {
+  } else if (!room || (needs_text && text.title.empty() && text.body.empty())) {
     content.error = "its data and options do not fit in FCM's limit of 4096 bytes";
     text = core::fit_text(title, body, core::kPayloadBytes);  // for whoever looks into it
   }
@@ -40,8 +44,18 @@ Content fit_content(const Message& message, std::string_view title, std::string_
   return content;
 }
 
+}  // namespace
+
+Content fit_content(const Message& message, std::string_view title, std::string_view body) {
+  return fit(message, title, body, false);
+}
+
+Content fit_to_record(const Message& message, std::string_view title, std::string_view body) {
+  return fit(message, title, body, message.template_name.has_value());
+}
+
 std::string defect_of(const Message& message) {
-  return fit_content(message, message.title.value_or(""), message.body.value_or("")).error;
+  return fit_to_record(message, message.title.value_or(""), message.body.value_or("")).error;
 }
 
 Content stored_content(const Message& message) {

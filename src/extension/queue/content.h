@@ -9,6 +9,11 @@ namespace notify::queue {
 // then no JSON, once it is too long for any push. Throws UsageError for a reserved key.
 std::string data_for_push(const optional<pg::Json>& data);
 
+inline optional<std::string> unless_empty(std::string text) {
+  if (text.empty()) return std::nullopt;
+  return text;
+}
+
 struct Content {
   std::string title, body, data, options;
   std::string error;  // why it can never be sent; empty if it can
@@ -16,6 +21,9 @@ struct Content {
 
 // Cuts the title and body to the room that the rest leaves.
 Content fit_content(const Message& message, std::string_view title, std::string_view body);
+
+// Likewise, but a message with a template needs no text yet.
+Content fit_to_record(const Message& message, std::string_view title, std::string_view body);
 
 // Why a stored message can never be sent; empty if it can.
 std::string defect_of(const Message& message);

@@ -1,6 +1,5 @@
 #include "extension/queue/dispatch.h"
 
-#include "extension/queue/content.h"
 #include "extension/settings.h"
 
 namespace notify::queue {
@@ -29,7 +28,7 @@ Result Dispatcher::dispatch(Found<Work>& work, std::size_t room,
                             std::vector<protocol::Push>& pushes) {
   core::Progress progress = progress_of(work);
   const auto apply = [&](const core::Decision& decision) {
-    return result_of(transitions_.apply_rule(work, progress, decision));
+    return result_of(transitions_.apply(work, progress, decision));
   };
   const auto give_up = [&](std::string_view error) {
     progress.note_error(error);
@@ -42,9 +41,13 @@ Result Dispatcher::dispatch(Found<Work>& work, std::size_t room,
   if (!message) return give_up("its message was deleted");
 
   const Category& category = routing_.category(work.category_id);
-  const Recipient user = recipient(message->user_id);
+  const Recipient user = recipient(store_, message->user_id, default_zone_);
   const Instant expiry = core::expiry(message->due_at, message->expires_at, category.ttl);
   if (const auto decision = obstacle(work, *message, expiry, user)) return apply(*decision);
+
+  const Digests::Place place = digests_.place(work, *message);
+  if (place.busy) return Result::kBusy;
+  if (place.decision) return apply(*place.decision);
 
   const std::size_t most = std::min(room, core::kSliceDevices);
   std::vector<protocol::Target> wanted = targets(message->user_id, progress, most + 1);
@@ -53,7 +56,7 @@ Result Dispatcher::dispatch(Found<Work>& work, std::size_t room,
   if (sliced && most < core::kSliceDevices && !pushes.empty()) return Result::kNoRoom;
   if (sliced) wanted.pop_back();
 
-  Content content = stored_content(*message);
+  Content content = composer_.compose(*message, user.locale, work.digest_count);
   if (!content.error.empty()) return give_up(content.error);
 
   if (progress.reached().empty()) {  // once it has reached the user, it has been counted
@@ -70,18 +73,6 @@ Result Dispatcher::dispatch(Found<Work>& work, std::size_t room,
                     std::chrono::floor<std::chrono::seconds>(expiry - store_.now()).count(),
                     std::move(wanted)});
   return Result::kDone;
-}
-
-Dispatcher::Recipient Dispatcher::recipient(const std::string& user_id) {
-  Recipient user{default_zone_, std::nullopt};
-  const auto profile = store_.profiles.is_unused() ? std::nullopt : store_.profiles.find(user_id);
-  if (!profile) return user;
-  // A zone that this host's rules no longer know must not stop everybody's delivery.
-  if (profile->time_zone) user.zone = pg::Zone::find(*profile->time_zone).value_or(user.zone);
-  if (profile->quiet_from && profile->quiet_until) {
-    user.quiet_hours = {profile->quiet_from->since_midnight, profile->quiet_until->since_midnight};
-  }
-  return user;
 }
 
 optional<core::Decision> Dispatcher::obstacle(const Work& work, const Message& message,

@@ -1,7 +1,9 @@
 // Applying every rule to one due row, and leasing it if it is to be sent.
 #pragma once
 
-#include "extension/pg/zone.h"
+#include "extension/queue/composer.h"
+#include "extension/queue/digests.h"
+#include "extension/queue/recipient.h"
 #include "extension/queue/transitions.h"
 #include "protocol/messages.h"
 
@@ -18,12 +20,6 @@ class Dispatcher {
   Result dispatch(Found<Work>& work, std::size_t room, std::vector<protocol::Push>& pushes);
 
  private:
-  struct Recipient {
-    pg::Zone zone;
-    optional<core::QuietHours> quiet_hours;
-  };
-
-  Recipient recipient(const std::string& user_id);
   optional<core::Decision> obstacle(const Work& work, const Message& message, Instant expiry,
                                     const Recipient& recipient);
   std::vector<protocol::Target> targets(const std::string& user_id, const core::Progress& progress,
@@ -33,6 +29,8 @@ class Dispatcher {
   Store& store_;
   Routing& routing_;
   pg::Zone default_zone_;
+  Digests digests_{store_, routing_};
+  Composer composer_{store_};
 };
 
 }  // namespace notify::queue

@@ -14,17 +14,13 @@ constexpr int kMostRaces = 1000;
 enum class Key : std::uint8_t { kFree, kTaken, kContested };
 
 // Whether the message is finished, and has held its key for as long as its category asks.
-// It reads without a snapshot, for the reason given at category_named().
 bool has_outlived_key(Store& store, const Message& holder) {
-  const auto category = pg::Scan<Category>{store.categories, Category::kKey, SnapshotSelf}
-                            .seek(holder.category_id)
-                            .next();
+  const auto category = find_latest(store.categories, Category::kKey, holder.category_id);
   if (!category || !category->dedupe_for ||
       pg::clock_now() < holder.created_at + *category->dedupe_for) {
     return false;
   }
-  return holder.is_remnant() ||
-         pg::Scan<Outcome>{store.outcomes, Outcome::kKey, SnapshotSelf}.seek(holder.id).has_next();
+  return holder.is_remnant() || find_latest(store.outcomes, Outcome::kKey, holder.id);
 }
 
 // A dirty snapshot shows the rows of open transactions too, and names the transaction.

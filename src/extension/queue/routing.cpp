@@ -24,11 +24,8 @@ core::Consent parse_consent(std::string_view name) {
 }
 
 Category category_named(Store& store, std::string_view name) {
-  const std::string folded = core::fold(name);
-  pg::Scan<Category> scan{store.categories, Category::kByName, SnapshotSelf};
-  // A scan without a snapshot can miss both versions of a row whose update commits meanwhile.
-  for (int look = 0; look < 3; ++look) {
-    if (auto category = scan.seek(folded).next()) return std::move(*category);
+  if (auto category = find_latest(store.categories, Category::kByName, core::fold(name))) {
+    return std::move(*category);
   }
   throw pg::Error(ERRCODE_UNDEFINED_OBJECT,
                   "notification category \"" + core::excerpt(name) + "\" does not exist",

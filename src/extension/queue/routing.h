@@ -21,8 +21,7 @@ inline Stream stream_of(const Work& work) {
 
 core::Consent parse_consent(std::string_view name);
 
-// Throws undefined_object for a name that no category has. It takes no snapshot, so it neither
-// misses a category newer than the transaction nor takes part in serialization checks.
+// Throws undefined_object for a name that no category has.
 Category category_named(Store& store, std::string_view name);
 
 class Routing {

@@ -79,15 +79,17 @@ struct Work {
   Instant due_at;
   std::int32_t category_id = 0, user_hash = 0, version = 0, attempts = 0;
   State state = State::kPending;
+  core::Delay deferred_by = core::Delay::kNone;
   bool taken = false, sliced = false;
   std::string campaign;
   optional<Instant> held_since, first_due_at, published_at, charged_at, sent_at;
+  optional<std::int32_t> digest_count;
   optional<std::vector<std::int64_t>> reached;
   optional<std::string> trouble;
   auto columns() {
-    return std::tie(id, due_at, category_id, user_hash, version, attempts, state, taken, sliced,
-                    campaign, held_since, first_due_at, published_at, charged_at, sent_at, reached,
-                    trouble);
+    return std::tie(id, due_at, category_id, user_hash, version, attempts, state, deferred_by,
+                    taken, sliced, campaign, held_since, first_due_at, published_at, charged_at,
+                    sent_at, digest_count, reached, trouble);
   }
 };
 
@@ -100,11 +102,12 @@ struct Outcome {
   core::Status status{};
   core::Reason reason{};
   optional<Instant> published_at, charged_at, sent_at;
+  optional<std::int32_t> digest_count;
   optional<std::vector<std::int64_t>> reached;
   optional<std::string> trouble;
   auto columns() {
     return std::tie(id, finished_at, category_id, version, attempts, status, reason, published_at,
-                    charged_at, sent_at, reached, trouble);
+                    charged_at, sent_at, digest_count, reached, trouble);
   }
 };
 
@@ -162,6 +165,54 @@ struct Usage {
   auto columns() { return std::tie(opened_at, closes_at, first_day, scope, used, user_id); }
 };
 
+struct Template {
+  static constexpr const char* kTable = "template";
+  static constexpr const char* kKey = "template_key";
+  std::string folded_name, locale, name, title, body;
+  auto columns() { return std::tie(folded_name, locale, name, title, body); }
+};
+
+struct DigestWindow {
+  static constexpr const char* kTable = "digest_window";
+  static constexpr const char* kKey = "digest_window_key";
+  Instant closes_at;
+  std::int32_t category_id = 0;
+  core::Digest thread{};
+  std::string user_id;
+  auto columns() { return std::tie(closes_at, category_id, thread, user_id); }
+  auto operator<=>(const DigestWindow&) const = default;
+};
+
+struct DigestMember {
+  static constexpr const char* kTable = "digest_member";
+  static constexpr const char* kKey = "digest_member_pkey";
+  static constexpr const char* kByWindow = "digest_member_by_window";
+  std::int64_t id = 0;
+  Instant closes_at;
+  std::int32_t category_id = 0;
+  optional<std::int32_t> count;
+  core::Digest thread{};
+  std::string user_id;
+  auto columns() { return std::tie(id, closes_at, category_id, count, thread, user_id); }
+};
+
+struct ReadMark {
+  static constexpr const char* kTable = "read_mark";
+  static constexpr const char* kKey = "read_mark_pkey";
+  std::int64_t id = 0;
+  Instant read_at;
+  auto columns() { return std::tie(id, read_at); }
+};
+
+struct Remnant {
+  static constexpr const char* kTable = "remnant";
+  static constexpr const char* kKey = "remnant_pkey";
+  std::int64_t id = 0;
+  Instant created_at;
+  std::int32_t category_id = 0;
+  auto columns() { return std::tie(id, created_at, category_id); }
+};
+
 struct Pause {
   static constexpr const char* kTable = "pause";
   optional<std::int32_t> category_id;
@@ -193,6 +244,11 @@ struct Store : pg::Access {
   pg::Table<Preference> preferences{*this};
   pg::Table<Profile> profiles{*this};
   pg::Table<Usage> usage{*this};
+  pg::Table<Template> templates{*this};
+  pg::Table<DigestWindow> digest_windows{*this};
+  pg::Table<DigestMember> digest_members{*this};
+  pg::Table<ReadMark> read_marks{*this};
+  pg::Table<Remnant> remnants{*this};
   pg::Table<Pause> pauses{*this};
   pg::Table<Stop> stops{*this};
 };

@@ -59,13 +59,17 @@ bool Transitions::put_back(Found<Work>& work, const Progress& progress) {
   return move(work, State::kPending);
 }
 
-bool Transitions::apply_rule(Found<Work>& work, const Progress& progress,
-                             const core::Decision& decision) {
+bool Transitions::apply(Found<Work>& work, const Progress& progress,
+                        const core::Decision& decision) {
   if (const auto* ending = std::get_if<core::Ending>(&decision)) {
     return finish(work, progress, *ending);
   }
-  work.first_due_at.reset();
-  work.due_at = std::get<core::Deferral>(decision).until;
+  const auto& deferral = std::get<core::Deferral>(decision);
+  // A retry's wait counts as delay; a wait that a rule asks for does not.
+  const bool retry = deferral.cause == core::Delay::kRetry;
+  work.first_due_at = retry ? optional{work.first_due_at.value_or(work.due_at)} : std::nullopt;
+  work.due_at = deferral.until;
+  work.deferred_by = deferral.cause;
   return put_back(work, progress);
 }
 
@@ -73,12 +77,7 @@ bool Transitions::end_round(Found<Work>& work, Progress& progress) {
   if (progress.round_has_counted()) ++work.attempts;
   const core::Decision decision = progress.end_round(settings::retry_policy(), store.now(),
                                                      pg_prng_double(&pg_global_prng_state));
-  if (const auto* ending = std::get_if<core::Ending>(&decision)) {
-    return finish(work, progress, *ending);
-  }
-  work.first_due_at = work.first_due_at.value_or(work.due_at);
-  work.due_at = std::get<core::Deferral>(decision).until;
-  return put_back(work, progress);
+  return apply(work, progress, decision);
 }
 
 bool Transitions::cancel(Found<Work>& work) {
@@ -91,6 +90,10 @@ bool Transitions::finish(Found<Work>& work, const Progress& progress, core::Endi
   if (!progress.may_have_arrived() && !ledger.refund(work)) return false;
   if (!settle_ledger(store.work.remove(work))) return false;
   if (work.state == State::kPublished) --published_[routing.lane(stream_of(work))];
+  if (routing.category(work.category_id).digest) {
+    if (const auto member = store.digest_members.find(work.id))
+      store.digest_members.remove(*member);
+  }
   save(work, progress);
   insert_outcome(work, progress.ending(ending));
   return true;
@@ -105,9 +108,10 @@ void Transitions::stillbirth(const Message& message, std::string_view error) {
 }
 
 void Transitions::insert_outcome(const Work& work, core::Ending ending) {
-  const Outcome outcome{work.id,         store.now(),   work.category_id, work.version + 1,
-                        work.attempts,   ending.status, ending.reason,    work.published_at,
-                        work.charged_at, work.sent_at,  work.reached,     work.trouble};
+  const Outcome outcome{work.id,         store.now(),   work.category_id,  work.version + 1,
+                        work.attempts,   ending.status, ending.reason,     work.published_at,
+                        work.charged_at, work.sent_at,  work.digest_count, work.reached,
+                        work.trouble};
   store.outcomes.insert(outcome);
   tally(outcome, work.campaign, 1, work.first_due_at.value_or(work.due_at));
 }
@@ -120,6 +124,7 @@ bool Transitions::revive(const Found<Outcome>& outcome, const Message& message) 
   work.version = outcome.version + 1;
   work.attempts = outcome.attempts;
   work.charged_at = outcome.charged_at;
+  work.digest_count = outcome.digest_count;
   save(work, progress_of(outcome).afresh());
   store.work.insert(work);
   signals::announce_due(work.due_at);

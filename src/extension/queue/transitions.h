@@ -25,9 +25,7 @@ class Transitions {
   bool lease(Found<Work>& work, const core::Progress& progress, bool sliced);
   // To PENDING, keeping its place in the queue.
   bool put_back(Found<Work>& work, const core::Progress& progress);
-  // A deferral by a rule, as opposed to a retry, moves the time that delay is measured from.
-  bool apply_rule(Found<Work>& work, const core::Progress& progress,
-                  const core::Decision& decision);
+  bool apply(Found<Work>& work, const core::Progress& progress, const core::Decision& decision);
   // Every device has been tried: ends the row or sets its retry.
   bool end_round(Found<Work>& work, core::Progress& progress);
   bool cancel(Found<Work>& work);
