@@ -11,6 +11,7 @@ namespace notify::api {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 constexpr auto kLongestWait = 10s;
 
@@ -35,17 +36,16 @@ T& for_this_backend() {
 protocol::ClaimReply claim(const pg::Procedure& procedure, const protocol::ClaimRequest& request) {
   auto& claimer = for_this_backend<queue::Claimer>();
   const bool may_wait = procedure.can_commit() && !settings::is_relayed_here();
-  const core::Instant deadline =
-      pg::clock_now() +
-      std::min<core::Duration>(std::chrono::milliseconds{request.wait_ms}, kLongestWait);
-  const auto give_up_at = std::chrono::steady_clock::now() + (deadline - pg::clock_now());
-  for (;; claimer.wait_for_work(deadline)) {
+  const Clock::time_point deadline =
+      Clock::now() + std::min<Clock::duration>(1ms * request.wait_ms, kLongestWait);
+  for (;;) {
     protocol::ClaimReply reply;
     procedure.in_transaction([&] { reply = claimer.claim(request); });
     const bool found = reply.via_postgres + reply.hints_used.urgent + reply.hints_used.bulk > 0;
-    if (found || reply.more || !may_wait || std::chrono::steady_clock::now() >= give_up_at) {
-      return reply;
-    }
+    if (found || reply.more || !may_wait || Clock::now() >= deadline) return reply;
+    claimer.wait_for_work(std::chrono::ceil<core::Duration>(deadline - Clock::now()));
+    // Settings are reloaded between statements, and this one may have closed the gate.
+    if (ConfigReloadPending != 0) return reply;
   }
 }
 

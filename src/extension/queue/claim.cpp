@@ -128,9 +128,9 @@ bool Claimer::take_overdue(Batch& batch, Lane lane) {
   return false;
 }
 
-void Claimer::wait_for_work(Instant deadline) const {
-  if (settings::enabled()) deadline = std::min(deadline, due_.next_due());
-  due_.wait_for_commit(std::max(deadline - pg::clock_now(), Duration{1000}));
+void Claimer::wait_for_work(Duration timeout) const {
+  if (settings::enabled()) timeout = std::min(timeout, due_.next_due() - pg::clock_now());
+  due_.wait_for_commit(std::max<Duration>(timeout, std::chrono::milliseconds{1}));
 }
 
 }  // namespace notify::queue

@@ -14,8 +14,8 @@ class Claimer {
   // In a transaction of its own.
   protocol::ClaimReply claim(const protocol::ClaimRequest& request);
 
-  // Until a row may have fallen due, or `deadline`. Outside any snapshot.
-  void wait_for_work(Instant deadline) const;
+  // Until a row may have fallen due, or for `timeout`. Outside any snapshot.
+  void wait_for_work(Duration timeout) const;
 
  private:
   class Batch;
