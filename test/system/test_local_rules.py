@@ -1,4 +1,4 @@
-"""Local days, quiet hours, caps across categories, consent and erasure, on a clock that tests set."""
+"""Local days, quiet hours, caps across categories, consent and erasure."""
 
 from datetime import datetime
 
