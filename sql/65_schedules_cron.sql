@@ -109,7 +109,8 @@ CREATE FUNCTION notify_ext.remote_setup() RETURNS text
         'SELECT cron.schedule_in_database(''notify_ext '' || n || %1$L, ''* * * * *'', $job$%2$s$job$, %3$L, %4$L) '
         'FROM generate_series(1, 4) n; '
         'SELECT cron.schedule_in_database(''notify_ext log'', ''0 * * * *'', $job$DELETE FROM cron.job_run_details '
-        'WHERE command LIKE ''%%notify_ext.run_due_schedules%%'' AND coalesce(end_time, start_time) < now() - interval ''1 day''$job$, '
+        'WHERE command LIKE ''%%notify_ext.run_due_schedules%%'' '
+        'AND coalesce(coalesce(end_time, start_time) < now() - interval ''1 day'', status = ''failed'')$job$, '
         'current_database(), %4$L); '
         'UPDATE cron.job SET nodename = %5$L WHERE jobname = ''notify_ext log'' OR (jobname LIKE ''notify_ext %%'' AND database = %3$L);',
         ' for ' || current_database(), notify_ext.runner_command(), current_database(), role, host)
@@ -164,7 +165,8 @@ BEGIN
         PERFORM notify_ext.arrange_runners();
         IF notify_ext.has_cron_tables() AND notify_ext.note_cron_event('prune', '1 hour') THEN
             DELETE FROM cron.job_run_details
-            WHERE command = notify_ext.runner_command() AND coalesce(end_time, start_time) < now() - interval '1 day';
+            WHERE command = notify_ext.runner_command()
+              AND coalesce(coalesce(end_time, start_time) < now() - interval '1 day', status = 'failed');  -- no time: never began
         END IF;
     EXCEPTION WHEN OTHERS THEN
         NULL;  -- pg_cron's trouble must not stop the other chores; notify_health shows runs that are late
