@@ -1,10 +1,19 @@
 """HTTP/2 and TLS between the sender and FCM."""
 
+import pytest
+
 from helpers import delivered_ids, ready, record, record_many, round_trip, titles
 from sender_helpers import NO_RETRIES, last_error, wait_for_ok, wait_for_problem, wait_for_requests
 from stack import build
 from stack.emulator import Emulator
 from stack.waiting import wait_until
+
+
+def restart_with(sender, flag, value):
+    sender.stop()
+    sender.command = [word for word in sender.command if not word.startswith(flag)]
+    sender.command += [f"{flag}={value}"] if value else []
+    sender.start()
 
 
 def test_connections_grow_with_demand_and_keep_to_the_stream_limit(stack):
@@ -18,14 +27,14 @@ def test_connections_grow_with_demand_and_keep_to_the_stream_limit(stack):
     assert stats["connections_total"] < 30
 
 
-def test_goaway_under_load_costs_no_retry_and_repeats_nothing(stack):
-    s = ready(stack(senders=0, emulator={"latency_ms": 50}, **NO_RETRIES), users=100)
-    s.start_sender(max_rate=2000)
-    ids = record_many(s, 3000, users=100)
-    for sent in range(300, 3000, 300):
+@pytest.mark.parametrize("latency_ms", [0, 50])
+def test_goaway_under_load_costs_no_retry_and_repeats_nothing(stack, latency_ms):
+    s = ready(stack(emulator={"latency_ms": latency_ms, "log": "compact"}, **NO_RETRIES), 100)
+    ids = record_many(s, 10_000, users=100)
+    for sent in range(200, 10_000, 200):
         wait_for_requests(s, sent)
         s.emulator.goaway()
-    assert s.wait_until_drained() == {"SENT": 3000}
+    assert s.wait_until_drained() == {"SENT": 10_000}
     assert delivered_ids(s) == ids
 
 
@@ -84,15 +93,9 @@ def test_an_unreachable_fcm_costs_no_retry(stack):
 
 
 def test_nothing_is_sent_to_a_server_with_an_untrusted_certificate(stack, tmp_path):
-    s = ready(stack(senders=0, **NO_RETRIES))
+    s = ready(stack(**NO_RETRIES))
     with Emulator(build.program("notify-fcm-emulator").parent, tmp_path) as impostor:
-        sender = s.start_sender()
-        sender.stop()
-        sender.command = [
-            f"--fcm-url={impostor.url}" if word.startswith("--fcm-url") else word
-            for word in sender.command
-        ]
-        sender.start()
+        restart_with(s.sender, "--fcm-url", impostor.url)
         notification = record(s, "secret")
         wait_for_problem(s, "fcm", "certificate is not trusted")
         assert impostor.stats()["requests"] == 0
@@ -100,11 +103,8 @@ def test_nothing_is_sent_to_a_server_with_an_untrusted_certificate(stack, tmp_pa
 
 
 def test_the_token_endpoint_is_verified_against_the_system_certificates(stack):
-    s = stack(senders=0)
-    sender = s.start_sender()
-    sender.stop()
-    sender.command = [word for word in sender.command if not word.startswith("--ca-file")]
-    sender.start()
+    s = stack()
+    restart_with(s.sender, "--ca-file", None)
     s.emulator.reset_stats()
     wait_for_problem(s, "fcm", "certificate is not trusted")
     assert s.emulator.stats()["token_requests"] == 0

@@ -19,7 +19,7 @@ constexpr double kShortestQueue = 256;
 constexpr double kLongestQueue = 2400;
 constexpr std::size_t kOverfullQueue = 2 * static_cast<std::size_t>(kLongestQueue);
 constexpr double kOverfullSeconds = 3;
-constexpr int kMaxRedials = 1;
+constexpr int kMaxRedials = 2;
 constexpr const char* kStopping = "not sent: the sender stopped";
 
 }  // namespace

@@ -120,7 +120,7 @@ void Connection::collect(std::vector<Exchange>& exchanges,
     note(exchanges.back(), transfer.easy(), now);
     curl_multi_remove_handle(multi_, transfer.easy());
     const auto place = std::ranges::find(transfers_, &transfer, &std::unique_ptr<Transfer>::get);
-    spare.push_back(std::move(*place));
+    if (transfer.is_reusable()) spare.push_back(std::move(*place));
     transfers_.erase(place);
   }
   if (transfers_.size() == before) return;

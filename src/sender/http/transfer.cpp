@@ -3,6 +3,8 @@
 namespace notify::sender::http {
 namespace {
 
+constexpr unsigned kRewrittenHttp2 = 0x080100;
+
 bool is_connect_failure(CURLcode result) {
   return result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_RESOLVE_HOST ||
          result == CURLE_COULDNT_CONNECT || result == CURLE_SSL_CONNECT_ERROR ||
@@ -55,13 +57,25 @@ void Transfer::prepare(Call call, Source& source, Time now) {
   curl_easy_setopt(easy(), CURLOPT_POSTFIELDS, body_.data());
 }
 
+bool Transfer::may_have_arrived(CURLcode result) const {
+  if (!has_left()) return false;
+  if (!resends_are_safe_) return true;
+  if (is_connect_failure(result)) return false;  // of the connection for a safe resend
+  if (curl_version_info(CURLVERSION_NOW)->version_num >= kRewrittenHttp2) return true;
+  // Before that, the last stream that a GOAWAY turns down is not resent, and ends with this code.
+  if (result == CURLE_HTTP2) return false;
+  curl_off_t uploaded = 0;
+  curl_easy_getinfo(easy(), CURLINFO_SIZE_UPLOAD_T, &uploaded);
+  return uploaded > 0;
+}
+
 Exchange Transfer::conclude(CURLcode result) {
   Exchange exchange{std::move(call_), started_, {}};
   Response& response = exchange.response;
   response.error = result;
-  response.left = has_left() && !(resends_are_safe_ && is_connect_failure(result));
-  // Until a request starts, the handle still describes the one before.
-  if (response.left) curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &response.status);
+  curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &response.status);
+  response.left = response.status != 0 || may_have_arrived(result);
+  reusable_ = result == CURLE_OK && departures_ == 1;
   if (response.status > 200) {
     curl_off_t retry_after = 0;
     curl_easy_getinfo(easy(), CURLINFO_RETRY_AFTER, &retry_after);

@@ -16,9 +16,12 @@ class Transfer {
   // A connection is up, and the request has been given to it.
   bool has_left() const { return departures_ > 0; }
   Exchange conclude(CURLcode result);
+  // libcurl keeps its count of resends, and its note of a refusal, from one request to the next.
+  bool is_reusable() const { return reusable_; }
 
  private:
   static int before_request(void* self, char*, char*, int, int);
+  bool may_have_arrived(CURLcode result) const;
 
   std::string reply_;
   std::string body_;
@@ -28,6 +31,7 @@ class Transfer {
   Time started_;
   int departures_ = 0;
   bool resends_are_safe_ = false;
+  bool reusable_ = true;
 };
 
 }  // namespace notify::sender::http
