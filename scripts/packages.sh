@@ -35,7 +35,7 @@ packages_for() {
       ;;
     test)
       echo libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
-        python3-confluent-kafka python3-cryptography python3-jwt openssl curl
+        python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer
       postgres "postgresql-$major-pgtap"
       ;;
     lint)

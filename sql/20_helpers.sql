@@ -29,13 +29,20 @@ CREATE FUNCTION notify_ext.settings(
     OUT kafka_brokers text, OUT topic_prefix text, OUT lease interval, OUT device_max_age interval)
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'notify_settings';
 
+-- Made anew if the table was emptied, as by tools that truncate every table between tests.
+CREATE FUNCTION notify_ext.installation_id() RETURNS uuid
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    INSERT INTO notify_ext.installation SELECT gen_random_uuid() WHERE NOT EXISTS (SELECT FROM notify_ext.installation);
+    SELECT id FROM notify_ext.installation;
+$$;
+
 -- Checks of arguments. Each passes NULL through.
 
 CREATE FUNCTION notify_ext.one_of(argument text, value text, VARIADIC allowed text[]) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF notify_ext.fold(value) <> ALL (allowed) THEN
-        RAISE EXCEPTION '% cannot be "%"', argument, left(value, 80)
+        RAISE EXCEPTION '% cannot be "%"', argument, left(value, 20)  -- it may be a token in the wrong place
             USING ERRCODE = 'invalid_parameter_value',
                   HINT = format('Use one of: %s.', array_to_string(allowed, ', '));
     END IF;

@@ -73,8 +73,7 @@ BEGIN
     new.quiet := coalesce(notify_ext.one_of('quiet', quiet, 'defer', 'ignore'), old.quiet, 'defer');
     new.inbox := coalesce(inbox, old.inbox, true);
     -- In a restored database this keeps the old stamp, and with it the pause.
-    new.installation := coalesce((SELECT c.installation FROM notify_ext.category c LIMIT 1),
-                                 (SELECT i.id FROM notify_ext.installation i));
+    new.installation := coalesce((SELECT c.installation FROM notify_ext.category c LIMIT 1), notify_ext.installation_id());
     IF 'dedupe_for' <> ALL (clear) THEN
         new.dedupe_for := coalesce(notify_ext.duration('dedupe_for', dedupe_for), old.dedupe_for);
     END IF;

@@ -54,7 +54,7 @@ DECLARE
 BEGIN
     DELETE FROM notify_ext.pause p WHERE notify_ext.covers(scope, p.category_id, p.campaign);
     IF scope.category_id IS NULL AND scope.campaign IS NULL THEN
-        UPDATE notify_ext.category c SET installation = i.id FROM notify_ext.installation i WHERE c.installation <> i.id;
+        UPDATE notify_ext.category c SET installation = own FROM notify_ext.installation_id() AS own WHERE c.installation <> own;
     END IF;
     PERFORM notify_ext.announce_resume();
     SELECT coalesce(sum(u.count) FILTER (WHERE NOT paused), 0), sum(u.count) FILTER (WHERE paused)

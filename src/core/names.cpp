@@ -12,6 +12,8 @@
 namespace notify::core {
 namespace {
 
+constexpr std::size_t kLongestSpelling = 16 * kNameBytes;
+
 bool is_padding(UChar32 c) {
   return c == 0xFEFF || c == 0x200B || u_isUWhiteSpace(c);
 }
@@ -54,6 +56,8 @@ std::string_view trim(std::string_view text) {
 
 std::string fold(std::string_view name) {
   name = trim(name);
+  // Ordering accents takes quadratic time, and text this long is no spelling of any name.
+  if (name.size() > kLongestSpelling) return ascii_lower(name);
   if (std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; })) return ascii_lower(name);
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* folder = icu::Normalizer2::getNFKCCasefoldInstance(status);

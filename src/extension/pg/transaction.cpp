@@ -1,6 +1,17 @@
 #include "extension/pg/transaction.h"
 
 namespace notify::pg {
+namespace {
+
+// An index that a DBA has added may call a function, and Postgres takes it that there is a
+// snapshot.
+void with_snapshot(const std::function<void()>& work) {
+  call([] { PushActiveSnapshot(GetTransactionSnapshot()); });
+  work();
+  PopActiveSnapshot();
+}
+
+}  // namespace
 
 void in_worker_transaction(const std::function<void()>& work) {
   MemoryContext outer = CurrentMemoryContext;
@@ -9,7 +20,7 @@ void in_worker_transaction(const std::function<void()>& work) {
       SetCurrentStatementStartTimestamp();
       StartTransactionCommand();
     });
-    work();
+    with_snapshot(work);
     call([] { CommitTransactionCommand(); });
   } catch (...) {
     const Failure failure = Failure::current();  // the abort frees Postgres's own copy
@@ -44,7 +55,7 @@ void Procedure::in_transaction(const std::function<void()>& work) const {
                         true, 0, false);
     }
   });
-  work();
+  with_snapshot(work);
   if (can_commit_) call([] { SPI_commit(); });
 }
 

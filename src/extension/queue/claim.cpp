@@ -34,6 +34,11 @@ class Claimer::Batch {
     return work.held_since && *work.held_since + settings::lease() <= store.now();
   }
 
+  // Its hint may be lost, and while it is PUBLISHED it takes a place in the relay's window.
+  bool is_stranded(const Work& work) {
+    return work.state == State::kPublished && transitions.routing.is_live() && !may_send(work);
+  }
+
   Result take(Found<Work>& work, Lane lane, std::uint32_t& route_count) {
     if (room(lane) == 0) return Result::kNoRoom;
     const std::size_t before = reply.pushes.size();
@@ -110,7 +115,7 @@ void Claimer::find_overdue(Batch& batch) {
   const auto began = SweepTimer::Clock::now();
   overdue_ = {};
   each_taken_row(batch.store, [&](const Work& work) {
-    if (batch.is_overdue(work) && batch.may_send(work)) {
+    if (batch.is_overdue(work) && (batch.may_send(work) || batch.is_stranded(work))) {
       overdue_[batch.transitions.routing.lane(stream_of(work))].push_back(work.id);
     }
   });
@@ -120,9 +125,11 @@ void Claimer::find_overdue(Batch& batch) {
 bool Claimer::take_overdue(Batch& batch, Lane lane) {
   for (auto& ids = overdue_[lane]; !ids.empty(); ids.pop_front()) {
     auto work = batch.store.work.find(ids.front());
-    if (work && !work->changing && batch.is_overdue(*work) && batch.may_send(*work) &&
-        batch.take(*work, lane, batch.reply.via_postgres) == Result::kNoRoom) {
-      return true;
+    if (!work || work->changing || !batch.is_overdue(*work)) continue;
+    if (batch.may_send(*work)) {
+      if (batch.take(*work, lane, batch.reply.via_postgres) == Result::kNoRoom) return true;
+    } else if (batch.is_stranded(*work)) {
+      batch.transitions.put_back(*work, progress_of(*work));
     }
   }
   return false;

@@ -18,7 +18,8 @@ constexpr int kRestartSeconds = 2;
 constexpr auto kPauseAfterError = 500ms;
 
 // Whatever ALTER DATABASE says. A lost mark costs only a second hint, so commits need not wait.
-constexpr std::array<std::array<const char*, 2>, 7> kPinnedSettings{{
+constexpr std::array<std::array<const char*, 2>, 8> kPinnedSettings{{
+    {"role", "none"},
     {"search_path", "pg_catalog, pg_temp"},
     {"default_transaction_isolation", "read committed"},
     {"default_transaction_read_only", "off"},
