@@ -17,12 +17,13 @@ PLPGSQL_CHECK = """
 SELECT p.oid::regprocedure::text, r.lineno, r.level, r.message
 FROM pg_proc p
 JOIN pg_language l ON l.oid = p.prolang AND l.lanname = 'plpgsql'
-JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = ('pg_proc'::regclass, p.oid, 'e')
-JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'notify_ext'
+LEFT JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = ('pg_proc'::regclass, p.oid, 'e')
+LEFT JOIN pg_extension e ON e.oid = d.refobjid
 LEFT JOIN pg_trigger t ON t.tgfoid = p.oid
 LEFT JOIN LATERAL plpgsql_check_function_tb(
     p.oid, coalesce(t.tgrelid, 0), oldtable => t.tgoldtable, newtable => t.tgnewtable,
     fatal_errors => false) r ON true
+WHERE e.extname = 'notify_ext' OR p.pronamespace = to_regnamespace('fillmap')
 """
 
 
@@ -59,6 +60,13 @@ def plpgsql_check() -> bool:
         return True
     with Stack(senders=0) as stack:
         stack.sql("CREATE EXTENSION plpgsql_check")
+        if installation.has_extension("pg_cron"):
+            example = build.ROOT / "examples/fillmap"
+            scripts = ["-f", example / "setup.sql", "-f", example / "load.sql"]
+            psql = [build.pg_program("psql"), "-Xq", "-o", os.devnull, *scripts]
+            subprocess.run(psql, env=stack.postgres.client_environment(), check=True)
+        else:
+            print("NOT RUN: the FillMap example is not checked, as it needs pg_cron")
         rows = stack.sql(PLPGSQL_CHECK)
     findings = [row for row in rows if row[2] is not None]
     for function, line, level, message in findings:
