@@ -6,6 +6,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(notify_ext VERSION ${version} LANGUAGES CXX)
 
 option(NOTIFY_TESTS "Build the unit tests" OFF)
+option(NOTIFY_FUZZ "Build the fuzz targets; needs clang" OFF)
 option(NOTIFY_WERROR "Treat compiler warnings in src/ as errors" OFF)
 set(NOTIFY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 set(PG_CONFIG pg_config CACHE STRING "The pg_config of the PostgreSQL to build for")
@@ -37,6 +38,9 @@ add_compile_definitions(NOTIFY_VERSION="${PROJECT_VERSION}")
 add_subdirectory(src)
 if(NOTIFY_TESTS)
   add_subdirectory(test/unit)
+endif()
+if(NOTIFY_FUZZ)
+  add_subdirectory(test/fuzz)
 endif()
 
 # Lets a test move its server's clock. It is loaded before any sanitizer is ready.

@@ -6,6 +6,7 @@
 #   make test              SUITE=unit|pgtap|regress|system and K=pattern choose a part
 #   make lint, make bench  ARGS=--help lists their options
 #   make chaos             faults under load, then a check of the logs. SEED=1 SIZE=200000 ARGS=--help
+#   make fuzz              libFuzzer on each parser. FOR=30 seconds each; K=pattern chooses some
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
 PG_CONFIG ?= pg_config
@@ -76,6 +77,11 @@ chaos:
 	@$(PACKAGES) ensure build demo broker test
 	@$(MAKE) run-chaos
 
+fuzz:
+	@$(PACKAGES) ensure build demo fuzz
+	@$(MAKE) run-fuzz BUILD=build/fuzz SANITIZE=fuzzer-no-link,address,undefined \
+	  CMAKE_FLAGS='$(CMAKE_FLAGS) -DNOTIFY_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++-19'
+
 run-demo run-dev: run-%: programs stage
 	@$(RUN) scripts/$*.py --broker '$(BROKER)'
 
@@ -91,10 +97,15 @@ run-bench: programs stage
 run-chaos: programs stage
 	@cd test && $(RUN) -m chaos $(if $(SEED),--seed '$(SEED)') $(if $(SIZE),--size '$(SIZE)') $(ARGS)
 
+run-fuzz: configure
+	@cmake --build $(BUILD) --target fuzzers
+	@cd test && $(RUN) -m fuzz $(if $(FOR),--seconds '$(FOR)') -k '$(K)'
+
 clean:
 	rm -rf build
 
 # Ninja works in parallel, but two of them must not share a folder.
 .NOTPARALLEL:
 .PHONY: all configure programs extension install install-extension install-programs stage clean \
-	demo dev test lint bench run-demo run-dev run-test run-lint run-bench chaos run-chaos
+	demo dev test lint bench run-demo run-dev run-test run-lint run-bench \
+	chaos run-chaos fuzz run-fuzz

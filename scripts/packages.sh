@@ -38,6 +38,9 @@ packages_for() {
         python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer
       postgres "postgresql-$major-pgtap"
       ;;
+    fuzz)
+      echo clang-19 libclang-rt-19-dev
+      ;;
     lint)
       echo git clang-format-19 clang-tidy-19 shellcheck python3-venv
       postgres "postgresql-$major-plpgsql-check"

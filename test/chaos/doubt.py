@@ -63,9 +63,10 @@ class Doubt:
         return sum(start <= at <= end for at in (*cuts, *self._resets.values()))
 
     def lost_leases(self, start: float, end: float) -> int:
-        return sum(
-            f.name in LEASE_FAULTS and f.began <= end and start <= f.ended for f in self._faults
-        )
+        """A dropped session can lose a claim's reply, and with it a lease that sent nothing."""
+        names = (*LEASE_FAULTS, "drop_sender_sessions")
+        faults = self._evidence.faults
+        return sum(f.name in names and f.began <= end and start <= f.ended for f in faults)
 
     def _answered_at(self, request: Request) -> float:
         """A notification's answers are recorded together, so it waits for its slowest device."""

@@ -1,0 +1,10 @@
+# Each file here becomes the libFuzzer program fuzz_<file>. `make fuzz` builds them with clang.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${name} notify_sender notify_emulator)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()

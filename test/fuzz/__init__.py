@@ -1,0 +1,1 @@
+"""libFuzzer targets for what the project parses itself, and their runner."""
