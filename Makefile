@@ -2,6 +2,8 @@
 #
 #   make, make extension   build everything, or the extension alone
 #   make install           honours PG_CONFIG, DESTDIR and PREFIX; also install-extension, install-programs
+#   make uninstall         removes what make install wrote
+#   make package           Debian packages, in build/packages
 #   make demo, make dev    a private stack: a short tour, or a psql prompt. BROKER=none|host:port
 #   make test              SUITE=unit|pgtap|regress|system and K=pattern choose a part
 #   make lint, make bench  ARGS=--help lists their options
@@ -9,13 +11,20 @@
 #   make fuzz              libFuzzer on each parser. FOR=30 seconds each; K=pattern chooses some
 #
 # SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
+# CONDA_PG=18 does so with conda-forge's PostgreSQL of that version, librdkafka and libcurl.
 PG_CONFIG ?= pg_config
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 
+ifdef CONDA_PG
+LIBRARIES := $(shell scripts/conda_postgres.sh '$(CONDA_PG)')
+$(if $(LIBRARIES),,$(error CONDA_PG=$(CONDA_PG) is not available))
+override PG_CONFIG := $(LIBRARIES)/bin/pg_config
+endif
+
 comma := ,
 PG_MAJOR := $(shell $(PG_CONFIG) --version 2>/dev/null | sed -E 's/^[^0-9]*([0-9]+).*/\1/')
-BUILD ?= build/pg$(PG_MAJOR)$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
+BUILD ?= build/$(if $(CONDA_PG),conda,pg)$(PG_MAJOR)$(if $(SANITIZE),-$(subst $(comma),-,$(SANITIZE)))
 
 MAKEFLAGS += --no-print-directory
 PACKAGES = PG_CONFIG='$(PG_CONFIG)' scripts/packages.sh
@@ -30,6 +39,7 @@ configure:
 	@command -v '$(PG_CONFIG)' >/dev/null \
 	  || { echo 'Cannot find $(PG_CONFIG); set PG_CONFIG.' >&2; $(NAME_MISSING); }
 	@output=$$(cmake -S . -B $(BUILD) -G Ninja -DNOTIFY_SANITIZE=$(SANITIZE) $(CMAKE_FLAGS) \
+	  $(if $(CONDA_PG),-DNOTIFY_LIBRARIES='$(LIBRARIES)') \
 	  -DPG_CONFIG="$$(realpath -s "$$(command -v '$(PG_CONFIG)')")") \
 	  || { echo "$$output" >&2; $(NAME_MISSING); }
 
@@ -50,6 +60,10 @@ install-extension: extension
 install-programs: programs
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/bin/notify-*
 
+uninstall: configure
+	$(PGXS_MAKE) uninstall DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))'
+	for program in $(notdir $(wildcard $(BUILD)/bin/notify-*)); do rm -f '$(DESTDIR)$(PREFIX)/bin/'$$program; done
+
 # What the private clusters of the demo, the tests and the benchmark load.
 stage: extension
 	@cmake --build $(BUILD) --target shifted_clock >/dev/null
@@ -61,8 +75,14 @@ demo dev:
 	@$(PACKAGES) ensure build demo $(BROKER_PACKAGES)
 	@$(MAKE) run-$@
 
+package:
+	@$(PACKAGES) ensure build package
+	@$(MAKE) run-package
+
+# The system's own PostgreSQL is the one that the pg_upgrade test starts from.
 test:
-	@$(PACKAGES) ensure build demo broker test
+	@$(if $(CONDA_PG),scripts/packages.sh ensure build demo && $(MAKE) stage CONDA_PG= SANITIZE=)
+	@$(PACKAGES) ensure build demo broker test package
 	@$(MAKE) run-test CMAKE_FLAGS='$(CMAKE_FLAGS) -DNOTIFY_TESTS=ON'
 
 lint:
@@ -84,6 +104,9 @@ fuzz:
 
 run-demo run-dev: run-%: programs stage
 	@$(RUN) scripts/$*.py --broker '$(BROKER)'
+
+run-package: programs stage
+	@packaging/build.sh $(BUILD) build/packages
 
 run-test: programs stage
 	@$(RUN) scripts/run_tests.py $(SUITE) $(if $(K),-k '$(K)')
@@ -108,4 +131,4 @@ clean:
 .NOTPARALLEL:
 .PHONY: all configure programs extension install install-extension install-programs stage clean \
 	demo dev test lint bench run-demo run-dev run-test run-lint run-bench \
-	chaos run-chaos fuzz run-fuzz
+	uninstall package run-package chaos run-chaos fuzz run-fuzz

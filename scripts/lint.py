@@ -51,7 +51,7 @@ def ruff() -> bool:
 
 
 def shellcheck() -> bool:
-    return succeeds("shellcheck", *files("*.sh", ".ci/run"))
+    return succeeds("shellcheck", *files("*.sh", "*.postinst", "*.postrm", ".ci/run"))
 
 
 def plpgsql_check() -> bool:

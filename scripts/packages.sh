@@ -35,8 +35,11 @@ packages_for() {
       ;;
     test)
       echo libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
-        python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer
+        python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer systemd
       postgres "postgresql-$major-pgtap"
+      ;;
+    package)
+      echo build-essential debhelper
       ;;
     fuzz)
       echo clang-19 libclang-rt-19-dev

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,12 +13,29 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 @functools.cache
+def _ask(program: str, flag: str) -> str:
+    return subprocess.check_output([program, f"--{flag}"], text=True).strip()
+
+
+def _major(pg_config: str) -> int:
+    return int(re.findall(r"\d+", _ask(pg_config, "version"))[0])
+
+
+def _default_folder() -> Path:
+    return ROOT / "build" / f"pg{_major('pg_config')}"
+
+
 def folder() -> Path:
     """$NOTIFY_BUILD, or the folder that a plain `make` uses."""
-    if chosen := os.environ.get("NOTIFY_BUILD"):
-        return ROOT / chosen
-    version = subprocess.check_output(["pg_config", "--version"], text=True)
-    return ROOT / "build" / ("pg" + re.findall(r"\d+", version)[0])
+    chosen = os.environ.get("NOTIFY_BUILD")
+    return ROOT / chosen if chosen else _default_folder()
+
+
+def older_folder() -> Path | None:
+    """That of a plain `make`, if it is staged and is for an older PostgreSQL than this build."""
+    if shutil.which("pg_config") and _major("pg_config") < _major(option("PG_CONFIG")):
+        return _default_folder() if (_default_folder() / "stage").exists() else None
+    return None
 
 
 def existing(path: Path) -> Path:
@@ -36,9 +54,8 @@ def option(name: str) -> str:
     return found[1] if found else ""
 
 
-@functools.cache
 def pg_config(flag: str) -> str:
-    return subprocess.check_output([option("PG_CONFIG"), f"--{flag}"], text=True).strip()
+    return _ask(option("PG_CONFIG"), flag)
 
 
 def pg_program(name: str) -> Path:
@@ -46,7 +63,6 @@ def pg_program(name: str) -> Path:
     return Path(pg_config("bindir")) / name
 
 
-@functools.cache
 def sanitizer_runtime() -> list[str]:
     """What a program built without the sanitizer must preload before it can load our library."""
     runtimes = {"address": "libasan.so", "thread": "libtsan.so"}

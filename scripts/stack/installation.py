@@ -41,9 +41,9 @@ def _private(root: Path, flag: str) -> Path:
 
 
 @functools.cache
-def _root() -> Path:
+def _root(built: Path) -> Path:
     root = scratch_folder("installation")
-    shutil.copytree(build.existing(build.folder() / "stage"), root, dirs_exist_ok=True)
+    shutil.copytree(build.existing(built / "stage"), root, dirs_exist_ok=True)
     bindir, pkglibdir, sharedir = (
         Path(build.pg_config(flag)) for flag in ("bindir", "pkglibdir", "sharedir")
     )
@@ -65,18 +65,18 @@ def _root() -> Path:
 
 def path(flag: str) -> Path:
     """The private counterpart of a pg_config folder: bindir, pkglibdir or sharedir."""
-    return _private(_root(), flag)
+    return _private(_root(build.folder()), flag)
 
 
 def has_extension(name: str) -> bool:
     return (path("sharedir") / "extension" / f"{name}.control").exists()
 
 
-def run_as_server(program: str, *arguments: str | Path) -> str:
+def run_as_server(program: str, *arguments: str | Path, cwd: str | Path = "/") -> str:
     """Runs a PostgreSQL program as the user who owns the data folders."""
     done = subprocess.run(
         ["setpriv", *setpriv_flags(), path("bindir") / program, *arguments],
-        cwd="/",
+        cwd=cwd,
         env=clean_environment(),
         capture_output=True,
         text=True,
@@ -86,9 +86,13 @@ def run_as_server(program: str, *arguments: str | Path) -> str:
     return done.stdout
 
 
-@functools.cache
 def empty_cluster() -> Path:
     """A data folder to copy, which is much quicker than initdb."""
+    return _empty_cluster(build.folder())
+
+
+@functools.cache
+def _empty_cluster(_built: Path) -> Path:
     data = give_to_server(scratch_folder("initdb"))
     options = ["--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
     run_as_server("initdb", "--pgdata", data, "--username", SUPERUSER, *options)

@@ -1,3 +1,6 @@
+# On the system's libraries in every build, so that only the client's side differs between builds.
+list(REMOVE_ITEM CMAKE_PREFIX_PATH "${NOTIFY_LIBRARIES}")
+
 pkg_check_modules(EMULATOR_NET REQUIRED IMPORTED_TARGET libevent libevent_openssl libnghttp2 openssl)
 find_package(simdjson REQUIRED)
 find_package(cpp-jwt REQUIRED)

@@ -3,16 +3,25 @@
 import contextlib
 import re
 import secrets
+import subprocess
 
 import pytest
 
-from stack import Kafka, Stack, installation, process
+from stack import Kafka, Stack, build, installation, process
 from stack.logs import crash_restarts, sanitizer_reports
 from stack.topics import Topics
 
 # The only reasons for which a test may be skipped: @pytest.mark.needs("pg_cron").
 OPTIONAL_PARTS = {
     "pg_cron": lambda: installation.has_extension("pg_cron"),
+    "a build for an older PostgreSQL": build.older_folder,
+    "Debian's PostgreSQL, without a sanitizer": lambda: (
+        build.pg_config("bindir").startswith("/usr/lib/postgresql/")
+        and not build.option("NOTIFY_SANITIZE")
+    ),
+    "root's right to mount": lambda: (
+        subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode == 0
+    ),
 }
 NOT_INSTALLED = "not installed: "
 LOG_TAIL = 6000
