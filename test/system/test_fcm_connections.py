@@ -38,6 +38,21 @@ def test_goaway_under_load_costs_no_retry_and_repeats_nothing(stack, latency_ms)
     assert delivered_ids(s) == ids
 
 
+def test_a_stream_that_is_taken_and_reset_after_goaway_is_not_resent_for_ever(stack):
+    """To an older libcurl it looks like one that the GOAWAY turned down."""
+    s = ready(stack(**NO_RETRIES))
+    s.emulator.fail("phone-1", "reset-stream", latency_ms=500)
+    notification = record(s, "hello")
+
+    def is_dead():
+        if s.emulator.stats()["in_flight"]:
+            s.emulator.goaway()
+        return s.status(notification) == "DEAD"
+
+    wait_until(is_dead)
+    assert s.emulator.stats()["requests"] <= 3
+
+
 def test_an_idle_connection_that_was_closed_costs_no_retry(stack):
     s = ready(stack(**NO_RETRIES))
     round_trip(s)

@@ -19,7 +19,6 @@ constexpr double kShortestQueue = 256;
 constexpr double kLongestQueue = 2400;
 constexpr std::size_t kOverfullQueue = 2 * static_cast<std::size_t>(kLongestQueue);
 constexpr double kOverfullSeconds = 3;
-constexpr int kMaxRedials = 2;
 constexpr const char* kStopping = "not sent: the sender stopped";
 
 }  // namespace
@@ -207,7 +206,7 @@ bool FcmChannel::try_again(http::Call& call, const Answer& answer) {
   if (answer.meaning == Meaning::kBadAccessToken) {
     if (std::exchange(call.reauthorized, true)) return false;
     if (project.revoke(call.endpoint.get()) && !keepers_.empty()) keepers_[call.project]->refresh();
-  } else if (answer.meaning != Meaning::kUnreachable || call.redials++ == kMaxRedials) {
+  } else if (answer.meaning != Meaning::kUnreachable || call.redials++ == http::Call::kMaxRedials) {
     return false;
   }
   if (giving_back_) return false;

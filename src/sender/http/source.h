@@ -11,9 +11,11 @@
 namespace notify::sender::http {
 
 struct Call {
+  static constexpr int kMaxRedials = 2;  // tries at no cost, after FCM did not take it
+
   Request request;
   std::shared_ptr<const Endpoint> endpoint;
-  // For the source's own use.
+  // The source keeps these.
   std::uint16_t project = 0;
   std::uint8_t redials = 0;
   bool reauthorized = false;

@@ -63,17 +63,18 @@ bool Transfer::may_have_arrived(CURLcode result) const {
   if (is_connect_failure(result)) return false;  // of the connection for a safe resend
   if (curl_version_info(CURLVERSION_NOW)->version_num >= kRewrittenHttp2) return true;
   // Before that, the last stream that a GOAWAY turns down is not resent, and ends with this code.
-  if (result == CURLE_HTTP2) return false;
+  // So, rarely, does one that the server took, so the benefit of the doubt ends with the redials.
+  if (result == CURLE_HTTP2) return call_.redials == Call::kMaxRedials;
   curl_off_t uploaded = 0;
   curl_easy_getinfo(easy(), CURLINFO_SIZE_UPLOAD_T, &uploaded);
   return uploaded > 0;
 }
 
 Exchange Transfer::conclude(CURLcode result) {
-  Exchange exchange{std::move(call_), started_, {}};
-  Response& response = exchange.response;
+  Response response;
   response.error = result;
-  curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &response.status);
+  // Until a request starts, the handle still describes the one before.
+  if (has_left()) curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &response.status);
   response.left = response.status != 0 || may_have_arrived(result);
   reusable_ = result == CURLE_OK && departures_ == 1;
   if (response.status > 200) {
@@ -82,7 +83,7 @@ Exchange Transfer::conclude(CURLcode result) {
     response.retry_after_s = retry_after;
     response.body = reply_;
   }
-  return exchange;
+  return {std::move(call_), started_, std::move(response)};
 }
 
 }  // namespace notify::sender::http
