@@ -36,6 +36,11 @@ SELECT is_empty($$SELECT * FROM permission WHERE is_grantable OR privilege_type 
 SELECT is_empty($$SELECT * FROM permission WHERE private AND privilege_type = 'SELECT'$$, 'none may read a private table');
 SELECT gives($$SELECT role FROM permission WHERE privilege_type = 'USAGE'$$, '(notify_sender)',
              'only the sender may name anything in the private schema');
+SELECT bag_eq($$SELECT name || ' ' || role FROM permission WHERE private AND privilege_type = 'EXECUTE'$$,
+              ARRAY['claim notify_sender', 'settle notify_sender', 'heartbeat notify_sender', 'sign_off notify_sender',
+                    'tidy notify_sender', 'health notify_monitor', 'health notify_admin',
+                    'is_paused notify_app', 'is_paused notify_monitor', 'is_paused notify_admin'],
+              'the only private functions granted are the sender''s, and those that views call');
 SELECT is_empty($$SELECT rolname FROM pg_roles r WHERE rolname LIKE 'notify\_%'
                   AND (rolcanlogin OR rolsuper OR rolcreaterole OR EXISTS (SELECT FROM pg_auth_members WHERE member = r.oid))$$,
                 'the roles have no powers of their own');
@@ -58,27 +63,37 @@ SELECT is_empty($$SELECT relname, attname FROM relation r JOIN pg_attribute ON a
 CREATE FUNCTION as_role(role text, statement text) RETURNS text
     LANGUAGE sql RETURN format('SET LOCAL ROLE %I; %s; RESET ROLE', role, statement);
 
+-- Each is called by every role that is granted it, in this order.
+CREATE TABLE job (number serial, name text, arguments text);
+INSERT INTO job (name, arguments) VALUES
+    ('notify_define_category', $$'news', 1$$), ('notify_define_template', $$'hello', '*', 'Hello'$$),
+    ('notify_register_device', $$1, 'a', 'ios'$$), ('notify_set_preference', $$1, 'news', true$$), ('notify_preferences', '1'),
+    ('notify_set_user', $$1, time_zone => 'Asia/Seoul'$$), ('notify_user_time', $$1, '2030-01-01'$$),
+    ('notify_day_key', ''), ('notify_week_key', ''),
+    ('notify_record', $$1, 'news', 'a', 'T'$$), ('notify_record', $$1, 'news', 'b', template => 'hello'$$),
+    ('notify_record', $$1, 'news', 'no text'$$), ('notify_cancel', $$1, 'b'$$), ('notify_explain', $$1, 'a'$$),
+    ('notify_inbox', '1'), ('notify_unread_count', '1'), ('notify_mark_read', '1'),
+    ('notify_schedule', $$'one', 'SELECT 1', every => '1 hour'$$), ('notify_schedule', $$'two', 'SELECT 1', every => '1 hour'$$),
+    ('notify_run_schedules', $$'one'$$), ('notify_unschedule', $$'two'$$),
+    ('notify_pause', $$'*'$$), ('notify_resume', $$'*'$$), ('notify_retry', $$'*'$$), ('notify_stop', $$'*'$$),
+    ('notify_unregister_device', $$1, 'b'$$), ('notify_erase_user', '2');
+SELECT set_eq('SELECT name FROM job', 'SELECT proname::text FROM routine WHERE NOT private', 'every public function is tried');
 SELECT lives_ok(as_role(role, statement), format('%s: %s', role, statement))
-FROM (VALUES
-    ('notify_admin', $$SELECT notify_define_category('news', 1)$$),
-    ('notify_app', $$SELECT notify_register_device(1, 'a', 'ios'), notify_register_device(1, 'b', 'ios')$$),
-    ('notify_app', $$SELECT notify_unregister_device(1, 'b')$$),
-    ('notify_app', $$SELECT notify_set_preference(1, 'news', true), notify_preferences(1)$$),
-    ('notify_app', $$SELECT notify_record(1, 'news', 'a', 'T'), notify_record(1, 'news', 'b', 'T'), notify_record(1, 'news', 'c')$$),
-    ('notify_app', $$SELECT notify_cancel(1, 'b')$$),
-    ('notify_sender', $$SELECT notify_ext.heartbeat('one', '{}'), notify_ext.tidy(), notify_ext.sign_off('two')$$),
-    ('notify_admin', $$SELECT notify_pause('*'), notify_resume('*'), notify_retry('*'), notify_stop('*')$$)
-) AS job (role, statement);
+FROM job JOIN permission USING (name), format('SELECT %I(%s)', name, arguments) AS statement ORDER BY number, role;
+SELECT lives_ok(as_role('notify_sender', $$SELECT notify_ext.heartbeat('one', '{}'), notify_ext.tidy(), notify_ext.sign_off('two')$$),
+                'the sender reports and tidies');
 SELECT lives_ok(as_role(role, format('SELECT count(v::text) FROM %I v', name)), format('%s reads %s', role, name))
 FROM permission WHERE privilege_type = 'SELECT' ORDER BY role, name;
 
 CREATE ROLE stranger;
 SELECT throws_ok(as_role(role, statement), '42501', NULL, format('%s may not: %s', role, statement))
+FROM (SELECT name, format('SELECT %I(%s)', name, arguments) FROM job
+      UNION SELECT relname::text, format('TABLE %I', relname) FROM relation WHERE NOT private) AS everything (name, statement),
+     unnest('{stranger,notify_app,notify_sender,notify_monitor}'::text[]) AS role
+WHERE (name, role) NOT IN (SELECT p.name, p.role FROM permission p) ORDER BY role, statement;
+SELECT throws_ok(as_role(role, statement), '42501', NULL, format('%s may not: %s', role, statement))
 FROM (VALUES
-    ('stranger', $$SELECT notify_record(1, 'news', 'd', 'T')$$), ('stranger', 'TABLE notify_status'),
-    ('notify_app', 'TABLE notify_outbox'), ('notify_app', 'TABLE notify_devices'), ('notify_app', $$SELECT notify_stop('*')$$),
-    ('notify_app', $$SELECT notify_define_category('news', NULL)$$), ('notify_app', $$CALL notify_ext.claim('')$$),
-    ('notify_monitor', 'TABLE notify_dead'), ('notify_monitor', $$SELECT notify_cancel(1, 'a')$$),
+    ('notify_app', $$CALL notify_ext.claim('')$$),
     ('notify_sender', 'TABLE notify_ext.device'), ('notify_sender', $$SELECT notify_ext.stop_rows('{1}')$$),
     ('notify_admin', 'DELETE FROM notify_devices'), ('notify_admin', 'TABLE notify_ext.message')
 ) AS overreach (role, statement);

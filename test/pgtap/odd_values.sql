@@ -84,4 +84,16 @@ SELECT is(string_agg(format('%s: %s', o.value, result.error), E'\n') FILTER (WHE
 FROM argument a JOIN odd o USING (type), attempt(call_with(a.function, a.name, o.value), a.name) AS result
 GROUP BY a.function, a.name ORDER BY a.function, a.name;
 
+-- The sender's own calls. Whatever it reports, the views can still be read.
+SELECT is(string_agg(format('%s: %s', o.value, result.error), E'\n') FILTER (WHERE result.error !~ '^(23502|54000)'), NULL,
+          format('%s leaves the views readable', pattern))
+FROM (VALUES ('text'::regtype, $$SELECT notify_ext.heartbeat(%s, '{}')$$), ('text', 'SELECT notify_ext.sign_off(%s)'),
+             ('jsonb', $$SELECT notify_ext.heartbeat('one', %s::jsonb)$$),
+             ('jsonb', $$SELECT notify_ext.heartbeat('one', jsonb_build_object('problems', %s::jsonb))$$)) AS call (type, pattern)
+JOIN odd o USING (type), attempt(format(pattern, o.value), '') AS result
+GROUP BY pattern ORDER BY pattern;
+SELECT refuses(format('CALL notify_ext.%s(%s)', name, message), '55000', '%', format('%s refuses %s', name, message))
+FROM unnest('{claim,settle}'::text[]) AS name,
+     unnest(ARRAY['NULL', $$''$$, $$'\xff'$$, $$noise(3000)::bytea$$, $$decode(repeat('ff', 2 << 20), 'hex')$$]) AS message;
+
 SELECT finish();

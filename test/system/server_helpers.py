@@ -1,8 +1,10 @@
 """What the tests of the server's well-being share. `s` is a Stack."""
 
 import contextlib
+import re
 import subprocess
 import threading
+from pathlib import Path
 
 import helpers
 from stack import build, wait_until
@@ -13,6 +15,11 @@ WORKER = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'notify_ext rela
 def worker(s, other_than=None):
     """Its process id, once it runs."""
     return wait_until(lambda: s.one(f"{WORKER} AND pid <> %s", other_than or 0), "the worker")
+
+
+def private_kb(pid):
+    """Leaves out shared buffers, of which a backend touches ever more."""
+    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def health(s, component):

@@ -1,10 +1,13 @@
-"""pg_dump and restore keep everything, and the copy sends nothing until it is told to."""
+"""pg_dump and pg_upgrade keep everything, and a restored copy sends nothing until told to."""
+
+import subprocess
 
 import pytest
 
 from helpers import call, define, delivered_ids, ready, record, record_many, titles
 from server_helpers import client, complaints, deliver, health
-from stack import wait_until
+from stack import build, installation, wait_until
+from stack.process import clean_environment
 
 DUMPED = """
     SELECT oid::regclass::text, relkind FROM pg_class
@@ -71,6 +74,43 @@ def test_a_restored_dump_has_every_row_and_sends_only_once_resumed(stack, form):
     assert sorted(titles(new)) == ["in flight", "new", "pending", "published"]
 
 
+def fill_the_rest(s):
+    """Puts a row in each table that `fill` leaves empty, and in a server with no worker."""
+    s.sql("CREATE EXTENSION pg_cron")
+    call(s, "notify_schedule", "nightly", "SELECT 1", at="{03:00}")
+    s.postgres.restart(settings={"notify_ext.database": "template1"})
+    record(s, "cancelled")
+    call(s, "notify_cancel", 1, "cancelled")
+    record(s, "contested", via=s.connect(autocommit=False))
+    record(s, "contested")
+    define(s, "stopped")
+    record(s, "stopped", category="stopped")
+    call(s, "notify_stop", "stopped")
+
+
+@pytest.mark.needs("pg_cron")
+def test_a_dump_keeps_every_table(stack):
+    s = ready(stack(broker=True, lease="1h"))
+    define(s, "brief", keep="1 second", dedupe_for="1 year")
+    deliver(s, "emptied", category="brief")
+    call(s, "notify_define_template", "greeting", "*", "Hello, {name}")
+    define(s, "likes", digest="1 hour")
+    for key in ("first", "second"):
+        record(s, key, category="likes")
+    for table in ("remnant", "digest_member"):
+        wait_until(lambda table=table: s.sql(f"TABLE notify_ext.{table}"), table)
+    fill(s)
+    call(s, "notify_mark_read", 1)
+    fill_the_rest(s)
+    before = contents(s)
+    assert [name for name, rows in before.items() if not rows] == []
+
+    client(s, "pg_dump", "--format=custom", "--file", s.folder / "dump")
+    new = stack(create_extension=False, settings={"notify_ext.database": "template1"})
+    client(new, "pg_restore", "--exit-on-error", "--dbname=postgres", s.folder / "dump")
+    assert contents(new) == before
+
+
 def test_a_dump_taken_during_delivery_stalls_nothing_and_loses_nothing(stack):
     old = ready(stack(senders=0), users=100)
     ids = record_many(old, 3000, users=100)
@@ -103,3 +143,34 @@ def test_restoring_over_the_live_database_pauses_it_too(stack):
     call(s, "notify_resume", "*")
     deliver(s, "new")
     assert titles(s) == ["was sent after the dump", "new"]
+
+
+def test_pg_upgrade_runs_without_the_worker_and_delivery_then_goes_on(stack):
+    old = ready(stack(senders=0))
+    record(old, "pending")
+    new = stack(broker=True, create_extension=False, lease="1h")
+    for each in (old, new):
+        each.postgres.stop()
+    programs = installation.path("bindir")
+    command = [programs / "pg_upgrade", "-b", programs, "-B", programs, "-U", "postgres"]
+    command += ["-d", old.postgres.data, "-D", new.postgres.data, "--no-sync", "--retain"]
+    command += ["--new-options=-c log_min_messages=debug1"]
+    sanitizer = {
+        "LD_PRELOAD": ":".join(build.sanitizer_runtime()),
+        "ASAN_OPTIONS": "detect_leaks=0",
+    }
+    subprocess.run(
+        ["setpriv", *installation.setpriv_flags(), *command],
+        cwd=new.postgres.folder,
+        env=clean_environment() | sanitizer,
+        check=True,
+    )
+    [log] = new.postgres.data.rglob("pg_upgrade_server.log")
+    assert 'loaded library "notify_ext"' in log.read_text()
+    assert "notify_ext relay" not in log.read_text()
+
+    new.postgres.start()
+    new.start_sender()
+    assert record(new, "pending") is None
+    deliver(new, "after")
+    assert new.wait_until_drained() == {"SENT": 2}

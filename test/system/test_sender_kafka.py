@@ -59,6 +59,17 @@ def test_a_deleted_topic_is_read_again_once_it_is_back(stack, topics):
     wait_until(goes_through_kafka)
 
 
+def test_it_stops_cleanly_before_its_first_assignment_and_without_its_topics(stack, topics):
+    s = stack(broker=True, lease=LONG)
+    round_trip(s)
+    for _ in range(3):
+        newcomer = s.start_sender()
+        newcomer.wait_for_log("started as")
+        assert newcomer.stop(timeout=10) == 0
+    topics.delete(s.urgent_topic, s.bulk_topic)
+    assert s.senders[0].stop(timeout=10) == 0
+
+
 def test_a_frozen_broker_holds_up_neither_delivery_nor_the_stop(stack, own_broker):
     s = stack(broker=own_broker, lease="1s")
     round_trip(s)

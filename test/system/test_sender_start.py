@@ -153,3 +153,30 @@ def test_the_log_can_be_json_and_holds_no_secret(stack):
     assert lines[-1]["message"] == "stopped"
     assert all(line.keys() == {"time", "level", "message"} for line in lines)
     assert "marker" not in s.sender.log()
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("invalid-grant", "Invalid JWT Signature"),
+        ("wrong-clock", "clock"),
+        ("wrong-audience", "audience"),
+        ("account-not-found", "account not found"),
+        ("invalid-scope", "invalid_scope"),
+        ("disabled-client", "disabled_client"),
+        ("invalid-request", "invalid_request"),
+        ("unsupported-grant-type", "unsupported_grant_type"),
+        ("id-token-only", "access_token"),
+        ("truncated-body", "access_token"),
+        ("rate-limited", "429"),
+        ("unavailable", "503"),
+        ("bad-gateway", "502"),
+        ("reset", "cannot reach"),
+    ],
+)
+def test_each_refusal_of_the_token_endpoint_is_explained(emulator, answer, cause):
+    emulator.fail_token_endpoint(answer)
+    done = run(emulator, "--check")
+    emulator.restore_token_endpoint()
+    (line,) = [line for line in done.stdout.splitlines() if " credentials " in line]
+    assert line.startswith("FAIL") and cause in line

@@ -1,10 +1,7 @@
 """Memory does not grow with the number of rows that have passed through."""
 
-import re
-from pathlib import Path
-
 from helpers import ready, record_many
-from server_helpers import worker
+from server_helpers import private_kb, worker
 from stack import build, wait_until
 
 ROUND = 50_000
@@ -12,11 +9,6 @@ ROUNDS = 20
 WARM_ROUNDS = 5
 # Eight bytes kept for each row after the warm-up would be 6 MB, and any allocation is larger.
 ALLOWANCE_KB = 5000
-
-
-def private_kb(pid):
-    """Leaves out shared buffers, of which a backend touches ever more."""
-    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def test_memory_stays_flat_over_a_million_rows(stack):
