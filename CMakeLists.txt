@@ -51,6 +51,10 @@ if(NOTIFY_FUZZ)
   add_subdirectory(test/fuzz)
 endif()
 
+if(NOTIFY_SANITIZE STREQUAL "thread")
+  target_sources(notify-sender PRIVATE scripts/stack/c11_threads.cpp)
+endif()
+
 # Lets a test move its server's clock. It is loaded before any sanitizer is ready.
 add_library(shifted_clock MODULE EXCLUDE_FROM_ALL scripts/stack/shifted_clock.cpp)
 target_compile_options(shifted_clock PRIVATE -fno-sanitize=all)

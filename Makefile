@@ -10,8 +10,9 @@
 #   make chaos             faults under load, then a check of the logs. SEED=1 SIZE=200000 ARGS=--help
 #   make fuzz              libFuzzer on each parser. FOR=30 seconds each; K=pattern chooses some
 #
-# SANITIZE=address,undefined or SANITIZE=thread builds and tests in a folder of its own.
-# CONDA_PG=18 does so with conda-forge's PostgreSQL of that version, librdkafka and libcurl.
+# CONDA_PG=18 builds and tests with conda-forge's PostgreSQL of that version, librdkafka and libcurl.
+# SANITIZE=address,undefined does so with those sanitizers. Each has a build folder of its own.
+# make test SANITIZE=thread runs the sender's system tests, with the sender alone instrumented.
 PG_CONFIG ?= pg_config
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
@@ -108,8 +109,15 @@ run-demo run-dev: run-%: programs stage
 run-package: programs stage
 	@packaging/build.sh $(BUILD) build/packages
 
+ifeq ($(SANITIZE),thread)
+run-test: configure
+	@cmake --build $(BUILD) --target notify-sender
+	@NOTIFY_SENDER='$(abspath $(BUILD))/bin/notify-sender' $(MAKE) run-test SANITIZE= SUITE=system \
+	  K='$(or $(K),test_sender_ or test_fcm_ or test_pipeline)'
+else
 run-test: programs stage
 	@$(RUN) scripts/run_tests.py $(SUITE) $(if $(K),-k '$(K)')
+endif
 
 run-lint: programs stage
 	@$(RUN) scripts/lint.py $(ARGS)

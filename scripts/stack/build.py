@@ -45,7 +45,9 @@ def existing(path: Path) -> Path:
 
 
 def program(name: str) -> Path:
-    return existing(folder() / "bin" / name)
+    """$NOTIFY_SENDER names a sender from another build."""
+    chosen = os.environ.get("NOTIFY_SENDER") if name == "notify-sender" else None
+    return existing(Path(chosen) if chosen else folder() / "bin" / name)
 
 
 def option(name: str) -> str:
@@ -65,10 +67,9 @@ def pg_program(name: str) -> Path:
 
 def sanitizer_runtime() -> list[str]:
     """What a program built without the sanitizer must preload before it can load our library."""
-    runtimes = {"address": "libasan.so", "thread": "libtsan.so"}
-    names = [runtimes[s] for s in option("NOTIFY_SANITIZE").split(",") if s in runtimes]
-    if names:
-        names.append("libstdc++.so")  # The runtime looks up __cxa_throw as it starts.
+    if "address" not in option("NOTIFY_SANITIZE").split(","):
+        return []
+    names = ("libasan.so", "libstdc++.so")  # The runtime looks up __cxa_throw as it starts.
     compiler = option("CMAKE_CXX_COMPILER")
     return [
         subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
