@@ -103,8 +103,11 @@ CREATE TABLE notify_ext.remnant (
     id          bigint PRIMARY KEY,
     created_at  timestamptz NOT NULL,
     category_id integer NOT NULL
-);
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX remnant_by_age ON notify_ext.remnant (category_id, created_at);
+
+-- How far upkeep has looked for the old keys of a category that has gained a dedupe_for.
+CREATE TABLE notify_ext.key_search (category_id integer PRIMARY KEY, after_id bigint NOT NULL);
 
 -- Counts of finished rows. Transactions only append here, so none waits for another, and upkeep
 -- folds the rows into the two tables that follow.
@@ -149,7 +152,7 @@ CREATE TABLE notify_ext.device (
     platform     text NOT NULL,
     kind         text NOT NULL,
     project      text
-);
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
 CREATE UNIQUE INDEX device_key ON notify_ext.device (token text_pattern_ops);
 CREATE INDEX device_by_user ON notify_ext.device (user_id text_pattern_ops);
 CREATE INDEX device_by_age ON notify_ext.device (refreshed_at);

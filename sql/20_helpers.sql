@@ -29,6 +29,12 @@ CREATE FUNCTION notify_ext.settings(
     OUT kafka_brokers text, OUT topic_prefix text, OUT lease interval, OUT device_max_age interval)
     LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'notify_settings';
 
+-- The one version that a sender must have. While the SQL and the library differ, no sender has it.
+CREATE FUNCTION notify_ext.version() RETURNS text
+    LANGUAGE sql STABLE
+    RETURN (SELECT e.extversion || coalesce(' with library ' || nullif(s.version, e.extversion COLLATE "default"), '') COLLATE "default"
+            FROM pg_extension e, notify_ext.settings() s WHERE e.extname = 'notify_ext');
+
 -- Made anew if the table was emptied, as by tools that truncate every table between tests.
 CREATE FUNCTION notify_ext.installation_id() RETURNS uuid
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$

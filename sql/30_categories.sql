@@ -97,6 +97,9 @@ BEGIN
             (new.daily_cap, new.lane, new.switch_id, new.on_cap, new.consent, new.ttl, new.keep,
              new.dedupe_for, new.quiet, new.digest, new.inbox)
         WHERE c.id = new.id;
+        IF old.dedupe_for IS NULL AND new.dedupe_for IS NOT NULL THEN
+            INSERT INTO notify_ext.key_search VALUES (new.id, 0) ON CONFLICT (category_id) DO UPDATE SET after_id = 0;
+        END IF;
         PERFORM notify_ext.carry_preferences(new.id, coalesce(old.switch_id, new.id), coalesce(new.switch_id, new.id));
     END IF;
 END

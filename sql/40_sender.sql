@@ -10,7 +10,7 @@ CREATE FUNCTION notify_ext.heartbeat(
     INSERT INTO notify_ext.sender VALUES (sender_name, clock_timestamp(), sender_status)
     ON CONFLICT (name) DO UPDATE SET (seen_at, status) = (excluded.seen_at, excluded.status);
 
-    SELECT s.enabled, s.kafka_brokers, s.topic_prefix, (extract(epoch FROM s.lease) * 1000)::integer, s.version
+    SELECT s.enabled, s.kafka_brokers, s.topic_prefix, (extract(epoch FROM s.lease) * 1000)::integer, notify_ext.version()
     FROM notify_ext.settings() s;
 $$;
 

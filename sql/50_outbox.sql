@@ -42,10 +42,14 @@ FROM notify_ext.tally_total
 UNION ALL
 SELECT campaign COLLATE "default", category_id, status, reason, count, finished_at, finished_at FROM notify_ext.tally;
 
+-- The table keeps the pages that a backlog once took. The condition lets a scan go by the index
+-- when they are mostly empty.
+CREATE VIEW notify_ext.live AS SELECT category_id, campaign, state, due_at FROM notify_ext.work WHERE id > 0;
+
 CREATE VIEW notify_status AS
 SELECT n.name COLLATE notify_ext.any_case AS status, coalesce(counted.count, 0) AS count
 FROM notify_ext.status_name n
-LEFT JOIN (SELECT state, count(*) FROM notify_ext.work GROUP BY state
+LEFT JOIN (SELECT state, count(*) FROM notify_ext.live GROUP BY state
            UNION ALL
            SELECT status, sum(count)::bigint FROM notify_ext.finished GROUP BY status) counted
        ON counted.state = n.letter

@@ -1,4 +1,4 @@
--- Outcomes by hour and by campaign, read from the tallies and never from the history itself.
+-- Outcomes by hour, by lane and by campaign, read from the tallies and never from the history itself.
 
 CREATE VIEW notify_stats AS
 SELECT c.name COLLATE notify_ext.any_case AS category, hours.hour, sent, skipped, dead,
@@ -23,10 +23,39 @@ FROM (SELECT category_id, hour, sum(delay_sum_us) AS delay_sum_us, max(delay_max
       GROUP BY category_id, hour) hours
 JOIN notify_ext.category c ON c.id = hours.category_id;
 
+-- What delivery has finished in the last ten seconds. Cancelling and retrying are not delivery.
+CREATE VIEW notify_ext.lane_rate AS
+SELECT notify_ext.lane_of(category_id, campaign) AS lane, sum(count) / 10 AS rate
+FROM (SELECT category_id, campaign, sum(count) AS count FROM notify_ext.tally
+      WHERE finished_at > statement_timestamp() - interval '10 seconds' AND count > 0 AND reason <> 'c'
+      GROUP BY category_id, campaign) streams
+GROUP BY 1;
+
+CREATE VIEW notify_lanes AS
+WITH streams AS MATERIALIZED (
+    SELECT notify_ext.lane_of(category_id, campaign) AS lane, count(*) AS count, min(due_at) AS due_at,
+           CASE WHEN is_sending THEN 'sending' WHEN notify_ext.is_paused(category_id, campaign) THEN 'paused'
+                WHEN is_due THEN 'due' ELSE 'later' END AS kind
+    FROM (SELECT *, state = 'g' AS is_sending, due_at <= statement_timestamp() AS is_due FROM notify_ext.live) live
+    GROUP BY category_id, campaign, is_sending, is_due
+)
+SELECT lanes.lane,
+       coalesce(sum(count) FILTER (WHERE kind = 'due'), 0)::bigint AS due,
+       coalesce(sum(count) FILTER (WHERE kind = 'sending'), 0)::bigint AS sending,
+       coalesce(sum(count) FILTER (WHERE kind = 'later'), 0)::bigint AS later,
+       coalesce(sum(count) FILTER (WHERE kind = 'paused'), 0)::bigint AS paused,
+       statement_timestamp() - min(due_at) FILTER (WHERE kind = 'due') AS longest_wait,
+       round(coalesce(min(recent.rate), 0), 1) AS rate
+FROM (VALUES ('urgent'), ('bulk')) lanes (lane)
+LEFT JOIN streams USING (lane)
+LEFT JOIN notify_ext.lane_rate recent USING (lane)
+GROUP BY lanes.lane
+ORDER BY lanes.lane DESC;
+
 CREATE VIEW notify_campaigns AS
 WITH parts (campaign, unfinished, paused, status, finished, first_at, last_at) AS (
     SELECT campaign, count(*), notify_ext.is_paused(category_id, campaign), NULL::"char", 0, NULL::timestamptz, NULL::timestamptz
-    FROM notify_ext.work WHERE campaign <> '' GROUP BY campaign, category_id
+    FROM notify_ext.live WHERE campaign <> '' GROUP BY campaign, category_id
     UNION ALL
     SELECT campaign, 0, false, status, count, first_at, last_at FROM notify_ext.finished WHERE campaign <> ''
 ), totals AS (
@@ -50,4 +79,5 @@ FROM totals,
                           WHERE t.campaign = totals.campaign AND t.finished_at > statement_timestamp() - interval '10 seconds')
                      ELSE 0 END AS rate OFFSET 0) recent;
 
-GRANT SELECT ON notify_stats, notify_campaigns TO notify_monitor, notify_admin;
+GRANT EXECUTE ON FUNCTION notify_ext.lane_of TO notify_monitor, notify_admin;
+GRANT SELECT ON notify_stats, notify_lanes, notify_campaigns TO notify_monitor, notify_admin;

@@ -2,12 +2,16 @@
 
 -- The latest tallies stay as they are, since rates are read from them.
 CREATE FUNCTION notify_ext.fold_tallies() RETURNS boolean
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    batch tid[] := ARRAY(SELECT ctid FROM notify_ext.tally WHERE finished_at < now() - interval '15 seconds'
+                         LIMIT 2000 FOR UPDATE SKIP LOCKED);
+BEGIN
+    IF batch = '{}' THEN
+        RETURN false;
+    END IF;
     WITH folded AS (
-        DELETE FROM notify_ext.tally
-        WHERE ctid = ANY (ARRAY(SELECT ctid FROM notify_ext.tally WHERE finished_at < now() - interval '15 seconds'
-                                LIMIT 2000 FOR UPDATE SKIP LOCKED))
-        RETURNING *
+        DELETE FROM notify_ext.tally WHERE ctid = ANY (batch) RETURNING *
     ), hours AS (
         INSERT INTO notify_ext.tally_hour AS t
         SELECT date_trunc('hour', finished_at, 'UTC'), category_id, status, reason,
@@ -16,15 +20,26 @@ CREATE FUNCTION notify_ext.fold_tallies() RETURNS boolean
         ON CONFLICT (hour, category_id, status, reason) DO UPDATE
         SET count = t.count + excluded.count, delay_sum_us = t.delay_sum_us + excluded.delay_sum_us,
             delay_max_us = greatest(t.delay_max_us, excluded.delay_max_us)
-    ), totals AS (
-        INSERT INTO notify_ext.tally_total AS t
-        SELECT campaign, category_id, status, reason, sum(count), min(finished_at), max(finished_at)
-        FROM folded GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-        ON CONFLICT (campaign, category_id, status, reason) DO UPDATE
-        SET count = t.count + excluded.count, first_at = least(t.first_at, excluded.first_at),
-            last_at = greatest(t.last_at, excluded.last_at)
     )
-    SELECT count(*) = 2000 FROM folded;
+    INSERT INTO notify_ext.tally_total AS t
+    SELECT campaign, category_id, status, reason, sum(count), min(finished_at), max(finished_at)
+    FROM folded GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    ON CONFLICT (campaign, category_id, status, reason) DO UPDATE
+    SET count = t.count + excluded.count, first_at = least(t.first_at, excluded.first_at),
+        last_at = greatest(t.last_at, excluded.last_at);
+    RETURN cardinality(batch) = 2000;
+END
+$$;
+
+-- Long enough to compare a month with the same one a year before.
+CREATE FUNCTION notify_ext.remove_old_hours() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM notify_ext.tally_hour
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM notify_ext.tally_hour WHERE hour < now() - notify_ext.elapsed('400 days')
+                            ORDER BY hour LIMIT 1000 FOR UPDATE SKIP LOCKED));
+    RETURN FOUND;
+END
 $$;
 
 CREATE FUNCTION notify_ext.remove_stale_devices() RETURNS boolean
@@ -74,6 +89,33 @@ BEGIN
 END
 $$;
 
+-- Keys that were to be kept for ever have no remnant. When their category gets a dedupe_for, this
+-- walks the messages once to give them one.
+CREATE FUNCTION notify_ext.find_old_keys() RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    search notify_ext.key_search;
+    last_id bigint;
+BEGIN
+    SELECT * INTO search FROM notify_ext.key_search LIMIT 1 FOR UPDATE SKIP LOCKED;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    last_id := (SELECT max(id) FROM (SELECT id FROM notify_ext.message WHERE id > search.after_id ORDER BY id LIMIT 2000) batch);
+    IF last_id IS NULL THEN
+        DELETE FROM notify_ext.key_search WHERE category_id = search.category_id;
+        RETURN true;
+    END IF;
+    INSERT INTO notify_ext.remnant
+    SELECT id, created_at, category_id FROM notify_ext.message
+    WHERE id > search.after_id AND id <= last_id AND category_id = search.category_id AND event_key IS NULL
+    FOR UPDATE SKIP LOCKED
+    ON CONFLICT DO NOTHING;
+    UPDATE notify_ext.key_search SET after_id = last_id WHERE category_id = search.category_id;
+    RETURN true;
+END
+$$;
+
 CREATE FUNCTION notify_ext.remove_old_keys() RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -86,9 +128,12 @@ DECLARE
         WHERE c.dedupe_for IS NOT NULL
         LIMIT 1000);
 BEGIN
+    IF ids = '{}' THEN
+        RETURN false;
+    END IF;
     DELETE FROM notify_ext.remnant WHERE id = ANY (ids);
     DELETE FROM notify_ext.message WHERE id = ANY (ids);
-    RETURN FOUND;
+    RETURN true;
 END
 $$;
 
@@ -110,30 +155,37 @@ END
 $$;
 
 CREATE FUNCTION notify_ext.forget_old_senders() RETURNS boolean
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
     DELETE FROM notify_ext.sender
     WHERE name IN (SELECT name FROM notify_ext.sender WHERE seen_at < now() - interval '1 day' FOR UPDATE SKIP LOCKED);
-    SELECT false;
+    RETURN false;
+END
 $$;
 
 -- The worker calls this every second, and so do senders where there is no worker. These tables swing
 -- between empty and huge faster than their statistics follow, so the plans are pinned to the indexes.
 CREATE FUNCTION notify_ext.tidy() RETURNS boolean
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms'
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '5ms'
     SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
     SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    chore text;
+    has_more boolean;
+    any_has_more boolean := false;
 BEGIN
-    RETURN true = ANY (ARRAY[
-        notify_ext.carry_out_stops(),
-        notify_ext.fold_tallies(),
-        notify_ext.remove_stale_devices(),
-        notify_ext.remove_old_content(),
-        notify_ext.remove_old_keys(),
-        notify_ext.tend_schedules(),
-        notify_ext.remove_empty_windows(),
-        notify_ext.forget_old_senders()]);
-EXCEPTION WHEN lock_not_available THEN
-    RETURN false;  -- VACUUM FULL or the like; next time
+    FOREACH chore IN ARRAY ARRAY[
+        'carry_out_stops', 'fold_tallies', 'remove_old_hours', 'remove_stale_devices', 'remove_old_content',
+        'find_old_keys', 'remove_old_keys', 'tend_schedules', 'remove_empty_windows', 'forget_old_senders']
+    LOOP
+        BEGIN
+            EXECUTE format('SELECT notify_ext.%I()', chore) INTO has_more;
+            any_has_more := any_has_more OR has_more;
+        EXCEPTION WHEN lock_not_available THEN
+            NULL;  -- VACUUM FULL or the like has one of its tables; the other chores go on
+        END;
+    END LOOP;
+    RETURN any_has_more;
 END
 $$;
 

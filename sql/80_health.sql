@@ -9,7 +9,9 @@ CREATE FUNCTION notify_ext.oldest_due(lane text) RETURNS timestamptz
 
 CREATE FUNCTION notify_ext.age_text(since timestamptz) RETURNS text
     LANGUAGE sql
-    RETURN floor(extract(epoch FROM clock_timestamp() - since))::text || ' s';
+    RETURN (SELECT CASE WHEN s < 120 THEN s::text || ' s' WHEN s < 7200 THEN (s / 60)::text || ' min'
+                        WHEN s < 172800 THEN (s / 3600)::text || ' h' ELSE (s / 86400)::text || ' days' END
+            FROM (SELECT floor(extract(epoch FROM clock_timestamp()) - extract(epoch FROM since))::bigint) age (s));
 
 -- A sender reports every two seconds.
 CREATE VIEW notify_ext.live_sender AS
@@ -17,9 +19,10 @@ SELECT * FROM notify_ext.sender WHERE seen_at > clock_timestamp() - interval '10
 
 CREATE FUNCTION notify_ext.sender_problems(component text) RETURNS text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT string_agg(format('%s: %s', s.name, problem ->> 'detail'), '; ' ORDER BY s.name)
-    FROM notify_ext.live_sender s, jsonb_path_query(s.status, 'lax $.problems[*]') AS problem
-    WHERE problem ->> 'component' = component;
+    SELECT string_agg(senders || ': ' || detail, '; ' ORDER BY senders, detail)
+    FROM (SELECT problem ->> 'detail' AS detail, string_agg(s.name, ', ' ORDER BY s.name) AS senders
+          FROM notify_ext.live_sender s, jsonb_path_query(s.status, 'lax $.problems[*]') AS problem
+          WHERE problem ->> 'component' = component GROUP BY 1) problems;
 $$;
 
 CREATE FUNCTION notify_ext.gate_health() RETURNS notify_ext.finding
@@ -52,30 +55,37 @@ $$;
 
 CREATE FUNCTION notify_ext.kafka_health() RETURNS notify_ext.finding
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 'kafka', problem = '', CASE
+    SELECT 'kafka', s.kafka_brokers = '' OR problem = '', CASE
+               WHEN s.kafka_brokers = '' THEN 'no broker is in use; senders take rows straight from Postgres'
                WHEN problem <> '' THEN
                    problem || '. Check the brokers, notify_ext.kafka_brokers and notify_ext.kafka_config_file. '
                            || 'Meanwhile senders take rows from Postgres, a lease late'
-               WHEN s.kafka_brokers = '' THEN 'no broker is in use; senders take rows straight from Postgres'
+               WHEN w.pid = 0 THEN 'nothing is published while the relay is down'
                ELSE 'connected to ' || s.kafka_brokers
            END
-    FROM notify_ext.settings() s, (SELECT kafka_problem FROM notify_ext.worker_state()) w,
+    FROM notify_ext.settings() s, notify_ext.worker_state() AS w (pid, seen_at, worker_problem, kafka_problem),
          concat_ws('; ', 'relay: ' || nullif(w.kafka_problem, ''), notify_ext.sender_problems('kafka')) AS problem;
 $$;
 
 CREATE FUNCTION notify_ext.sender_health() RETURNS notify_ext.finding
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT 'sender', running > 0 AND mismatched IS NULL, CASE
-               WHEN mismatched IS NOT NULL THEN format('%s, and waits. Run a sender of version %s', mismatched, version)
-               WHEN running = 0 THEN 'no sender is running. Start notify-sender; with --check it tests its set-up'
+               WHEN running = 0 THEN
+                   'no sender is running'
+                   || coalesce('; the last was heard from ' || notify_ext.age_text((SELECT max(seen_at) FROM notify_ext.sender)) || ' ago', '')
+                   || '. Start notify-sender; with --check it tests its set-up'
+               WHEN s.version <> wanted THEN
+                   format('senders wait, as the extension is version %s. Restart the server to load a newer library, '
+                          'then run ALTER EXTENSION notify_ext UPDATE', wanted)
+               WHEN mismatched IS NOT NULL THEN format('%s, and waits. Run a sender of version %s', mismatched, wanted)
                ELSE format('%s running; rows taken via Kafka: %s, via Postgres: %s', running, via_kafka, via_postgres)
            END
-    FROM notify_ext.settings(),
+    FROM notify_ext.settings() s, notify_ext.version() AS wanted,
          LATERAL (SELECT count(*) AS running,
                          sum((status ->> 'via_kafka')::bigint) AS via_kafka,
                          sum((status ->> 'via_postgres')::bigint) AS via_postgres,
                          min(format('%s is version %s', name, status ->> 'version'))
-                             FILTER (WHERE status ->> 'version' <> version) AS mismatched
+                             FILTER (WHERE status ->> 'version' <> wanted) AS mismatched
                   FROM notify_ext.live_sender) senders;
 $$;
 
@@ -97,12 +107,11 @@ BEGIN
         RETURN (lane || ' lane', true, 'nothing is due'::text);
     ELSIF oldest > clock_timestamp() - 2 * (notify_ext.settings()).lease THEN
         RETURN (lane || ' lane', true, detail);
-    ELSIF EXISTS (SELECT FROM (SELECT DISTINCT category_id, campaign FROM notify_ext.tally) recent
-                  WHERE notify_ext.lane_of(recent.category_id, recent.campaign) = lane) THEN
+    ELSIF EXISTS (SELECT FROM notify_ext.lane_rate recent WHERE recent.lane = lane_health.lane) THEN
         RETURN (lane || ' lane', lane = 'bulk',
                 detail || ', and the backlog is moving. To go faster, add senders or raise their --max-rate');
     END IF;
-    RETURN (lane || ' lane', false, detail || ', and nothing is finishing. See the other components');
+    RETURN (lane || ' lane', false, detail || ', and nothing is finishing. See the other components, then the senders'' logs');
 END
 $$;
 
@@ -121,52 +130,70 @@ CREATE FUNCTION notify_ext.pause_health() RETURNS notify_ext.finding
     LEFT JOIN notify_ext.category c ON c.id = p.category_id;
 $$;
 
--- Whatever holds back the cleanup horizon keeps every dead row of the queue in place.
-CREATE FUNCTION notify_ext.vacuum_health() RETURNS notify_ext.finding
+-- Whatever holds back the cleanup horizon keeps every dead row of the queue in place. A transaction
+-- that has written does so from any database. Every snapshot taken since is as old, and not to blame.
+CREATE FUNCTION notify_ext.horizon_holder() RETURNS text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    WITH holder (horizon, since, remedy) AS (
-        SELECT greatest(age(backend_xmin), age(backend_xid)), xact_start,
-               format('process %s (%s). End its transaction, or run SELECT pg_terminate_backend(%1$s)', pid, backend_type)
-        FROM pg_stat_activity
-        WHERE (datname = current_database() OR backend_type = 'walsender')
-          AND backend_type <> 'autovacuum worker' AND pid <> pg_backend_pid()
+    WITH holder (horizon, is_writer, since, remedy) AS (
+        SELECT greatest(age(backend_xid), snapshot_age), age(backend_xid) >= coalesce(snapshot_age, 0), xact_start,
+               CASE WHEN backend_type = 'walsender' THEN
+                        format('the standby behind process %s. End its long queries, or turn off its hot_standby_feedback', pid)
+                    ELSE format('process %s. End its transaction, or run SELECT pg_terminate_backend(%1$s)', pid) END
+        FROM pg_stat_activity,
+             LATERAL (SELECT CASE WHEN datname = current_database() OR datname IS NULL THEN age(backend_xmin) END) s (snapshot_age)
+        WHERE pid <> pg_backend_pid() AND leader_pid IS NULL AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
         UNION ALL
-        SELECT age(transaction), prepared, format('prepared transaction %L. Commit it or roll it back', gid)
-        FROM pg_prepared_xacts WHERE database = current_database()
+        SELECT age(transaction), true, prepared, format('prepared transaction %L. Commit it or roll it back', gid)
+        FROM pg_prepared_xacts
         UNION ALL
-        SELECT age(xmin), NULL, format('replication slot %I. Let its standby catch up, or drop it', slot_name)
+        SELECT age(xmin), NULL, NULL, format('replication slot %I. Let its standby catch up, or drop it', slot_name)
         FROM pg_replication_slots
-    ), oldest AS (
-        SELECT * FROM holder
-        WHERE horizon > 0 AND (since < clock_timestamp() - interval '5 minutes' OR horizon > 100000)
-        ORDER BY horizon DESC LIMIT 1
     )
-    SELECT 'vacuum', oldest.remedy IS NULL OR dead < 100000,
-           CASE WHEN oldest.remedy IS NULL OR dead < 100000 THEN 'no old snapshot is bloating the queue'
-                ELSE format('%s dead rows of the queue cannot be vacuumed, because of %s', dead, oldest.remedy)
-           END
-    FROM pg_stat_get_dead_tuples('notify_ext.work'::regclass) AS dead
-    LEFT JOIN oldest ON true;
+    SELECT remedy FROM holder
+    WHERE horizon > 0 AND (since < clock_timestamp() - interval '5 minutes' OR horizon > 100000)
+    ORDER BY horizon DESC, is_writer IS TRUE DESC, since LIMIT 1;
 $$;
 
+CREATE FUNCTION notify_ext.vacuum_health() RETURNS notify_ext.finding
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'vacuum', problem IS NULL, coalesce(problem, 'no old snapshot is bloating the queue')
+    FROM pg_stat_get_dead_tuples('notify_ext.work'::regclass) AS dead,
+         LATERAL (SELECT CASE
+             WHEN dead < 100000 THEN NULL
+             WHEN NOT current_setting('autovacuum')::boolean THEN
+                 format('the queue has %s dead rows, and autovacuum is off. Turn it on, or run VACUUM notify_ext.work', dead)
+             ELSE dead || ' dead rows of the queue cannot be vacuumed, because of ' || notify_ext.horizon_holder()
+         END OFFSET 0) vacuum (problem);
+$$;
+
+-- It must answer when things are broken, so a check that fails or meets a lock spoils only its own row.
 CREATE FUNCTION notify_ext.health() RETURNS SETOF notify_ext.finding
-    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '250ms' SET jit = off AS $$
+DECLARE
+    component text;
+    checker text;
+    hint text;
 BEGIN
     IF pg_is_in_recovery() THEN
         RETURN NEXT ('standby'::text, true, 'this server is a standby. Delivery runs on the primary, and starts here on promotion'::text);
         RETURN;
     END IF;
-    RETURN QUERY SELECT * FROM unnest(ARRAY[
-        notify_ext.gate_health(),
-        notify_ext.relay_health(),
-        notify_ext.kafka_health(),
-        notify_ext.sender_health(),
-        notify_ext.fcm_health(),
-        notify_ext.lane_health('urgent'),
-        notify_ext.lane_health('bulk'),
-        notify_ext.pause_health(),
-        (SELECT ROW(s.*)::notify_ext.finding FROM notify_ext.schedule_health() s),
-        notify_ext.vacuum_health()]);
+    FOR component, checker IN VALUES
+        ('gate', 'gate_health()'), ('relay', 'relay_health()'), ('kafka', 'kafka_health()'),
+        ('sender', 'sender_health()'), ('fcm', 'fcm_health()'),
+        ('urgent lane', 'lane_health(''urgent'')'), ('bulk lane', 'lane_health(''bulk'')'),
+        ('pauses', 'pause_health()'), ('schedules', 'schedule_health()'), ('vacuum', 'vacuum_health()')
+    LOOP
+        BEGIN
+            RETURN QUERY EXECUTE 'SELECT * FROM notify_ext.' || checker;
+        EXCEPTION
+            WHEN lock_not_available THEN
+                RETURN NEXT (component, false, 'cannot be checked, as a table of notify_ext is locked. pg_locks shows by whom'::text);
+            WHEN OTHERS THEN
+                GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+                RETURN NEXT (component, false, concat_ws('. ', 'cannot be checked: ' || SQLERRM, nullif(hint, '')));
+        END;
+    END LOOP;
 END
 $$;
 

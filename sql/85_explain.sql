@@ -15,7 +15,7 @@ CREATE FUNCTION notify_ext.explain_wait(w notify_ext.work) RETURNS text
         WHEN notify_ext.is_paused(w.category_id, w.campaign) THEN 'waiting, as it is paused; see notify_health'
         WHEN w.state = 'b' THEN 'in Kafka, waiting for a sender; if this lasts, see notify_health'
         WHEN w.due_at <= clock_timestamp() THEN 'due, and waiting its turn; if this lasts, see notify_health'
-        WHEN w.deferred_by = 'r' THEN 'waiting for another try'
+        WHEN w.deferred_by = 'r' THEN 'waiting for another try, after: ' || coalesce(w.trouble::json ->> 'error', 'a failure')
         WHEN w.deferred_by = 'q' THEN 'deferred to the end of the user''s quiet hours'
         WHEN w.deferred_by = 'c' THEN 'deferred by a cap, to when it has room again'
         WHEN w.deferred_by = 'g' THEN 'gathering in a digest until then'
@@ -28,9 +28,12 @@ CREATE FUNCTION notify_ext.explain_ending(c notify_ext.category, o notify_ext.ou
     SELECT CASE
         WHEN o.status = 's' THEN format('FCM accepted it for %s of the user''s devices', cardinality(o.reached))
                                  || coalesce(', as a digest of ' || nullif(o.digest_count, 1), '')
-        WHEN o.status = 'd' THEN format('given up after %s attempts: %s', o.attempts, o.trouble::json ->> 'error')
+        WHEN o.status = 'd' THEN CASE o.attempts WHEN 0 THEN 'it could not be sent' ELSE 'given up at attempt ' || o.attempts END
+                                 || coalesce(': ' || (o.trouble::json ->> 'error'), '')
         ELSE r.name || ': ' || CASE o.reason
-            WHEN 'o' THEN format('the user''s switch "%s" was off', (SELECT name FROM notify_ext.category WHERE id = coalesce(c.switch_id, c.id)))
+            WHEN 'o' THEN (SELECT format(CASE WHEN owner.consent = 'opt_in' THEN 'the user had not switched "%s" on'
+                                              ELSE 'the user had switched "%s" off' END, owner.name)
+                           FROM notify_ext.category owner WHERE owner.id = coalesce(c.switch_id, c.id))
             WHEN 'r' THEN format('the user had reached a cap. The caps now: this category %s a day; all categories %s a day, %s a week',
                                  coalesce(c.daily_cap::text, 'any'), coalesce(nullif(current_setting('notify_ext.daily_cap'), '0'), 'any'),
                                  coalesce(nullif(current_setting('notify_ext.weekly_cap'), '0'), 'any'))
@@ -43,14 +46,20 @@ CREATE FUNCTION notify_ext.explain_ending(c notify_ext.category, o notify_ext.ou
     FROM notify_ext.settings() LEFT JOIN notify_ext.reason_name r ON r.letter = o.reason;
 $$;
 
+-- Once any device has answered, those that were not asked are listed too.
 CREATE FUNCTION notify_ext.explain_devices(user_id text, reached bigint[], trouble text) RETURNS SETOF notify_ext.step
     LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    WITH answers (id, answer) AS (
+        SELECT id, 'accepted' FROM unnest(reached) AS id
+        UNION ALL
+        SELECT key::bigint, value ->> 1 FROM json_each(trouble::json -> 'devices')
+    ), devices AS (
+        SELECT notify_ext.device_id(d.token) AS id, d.platform || ' …' || right(d.token, 8) AS name
+        FROM notify_ext.device d WHERE d.user_id = explain_devices.user_id AND EXISTS (SELECT FROM answers)
+    )
     SELECT NULL::timestamptz, 'device',
-           format('%s: %s', coalesce(d.platform || ' …' || right(d.token, 8), 'no longer registered'), answers.answer)
-    FROM (SELECT id, 'accepted' FROM unnest(reached) AS id
-          UNION ALL
-          SELECT key::bigint, value ->> 1 FROM json_each(trouble::json -> 'devices')) answers (id, answer)
-    LEFT JOIN notify_ext.device d ON d.user_id = explain_devices.user_id AND notify_ext.device_id(d.token) = answers.id
+           format('%s: %s', coalesce(name, 'no longer registered'), coalesce(answer, 'not tried; it may have been registered later'))
+    FROM answers FULL JOIN devices USING (id)
     ORDER BY 3;
 $$;
 
@@ -66,7 +75,7 @@ BEGIN
         RETURN NEXT (NULL::timestamptz, 'removed'::text, 'it finished longer ago than its category''s keep; only its key is remembered'::text);
         RETURN;
     END IF;
-    IF m.due_at > m.created_at AND m.due_at IS DISTINCT FROM w.due_at THEN
+    IF m.due_at > m.created_at AND m.due_at <= coalesce(o.finished_at, clock_timestamp()) THEN
         RETURN NEXT (m.due_at, 'due'::text, 'its send_at'::text);
     END IF;
     IF coalesce(w.published_at, o.published_at) IS NOT NULL THEN
@@ -88,6 +97,10 @@ DECLARE
     owner text := notify_ext.user_key(user_id);
     digest uuid := notify_ext.key_digest(event_key);
 BEGIN
+    IF coalesce(event_key, '') = '' THEN
+        RAISE EXCEPTION 'event_key cannot be NULL or empty'
+            USING ERRCODE = 'null_value_not_allowed', HINT = 'notify_outbox lists a user''s keys.';
+    END IF;
     -- A key that was cancelled, or outlived dedupe_for, may have been used more than once.
     RETURN QUERY
     SELECT m.id, s.at, s.step, s.detail
@@ -103,7 +116,11 @@ BEGIN
         RETURN QUERY
         SELECT NULL::bigint, NULL::timestamptz, 'not recorded',
                format('no committed transaction recorded this key for this user, or it has been erased or forgotten. '
-                      'The user has %s registered devices', (SELECT count(*) FROM notify_ext.device d WHERE d.user_id = owner));
+                      'Registered devices: %s. Latest keys: %s',
+                      (SELECT count(*) FROM notify_ext.device d WHERE d.user_id = owner),
+                      (SELECT coalesce(string_agg(quote_literal(left(latest.event_key, 80)), ', '), 'none')
+                       FROM (SELECT m.event_key FROM notify_ext.message m WHERE m.user_id = owner AND m.event_key IS NOT NULL
+                             ORDER BY m.created_at DESC LIMIT 3) latest));
     END IF;
 END
 $$;
