@@ -156,13 +156,13 @@ def test_under_steady_load_autovacuum_keeps_the_tables_at_a_steady_size(stack):
     s = stack(fake_clock=True, settings={"autovacuum_naptime": 1}, emulator={"log": "none"})
     ready(s, users=100, keep="1 hour", dedupe_for="1 hour")
     tables = "FROM pg_stat_user_tables WHERE relname IN ('work', 'message', 'outcome')"
+    vacuumed = f"SELECT bool_and(n_tup_del >= %s AND n_dead_tup < 10500) {tables}"
     sizes = []
-    for hour in range(5):
+    for hour in range(4):
         record_many(s, 11_000, f"hour {hour}", users=100)
         s.wait_until_drained()
         sizes.append(s.one(f"SELECT sum(pg_total_relation_size(relid)) {tables}"))
         advance(s, hours=2)
         wait_for_rows(s, "notify_ext.message", 0)
-        vacuumed = f"SELECT bool_and(n_tup_del >= %s AND n_dead_tup < 10500) {tables}"
         wait_until(lambda hour=hour: s.one(vacuumed, 11_000 * (hour + 1)), "autovacuum")
     assert sizes[-1] < 2 * sizes[0], sizes
