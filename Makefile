@@ -91,7 +91,7 @@ lint:
 	@$(MAKE) run-lint CMAKE_FLAGS='$(CMAKE_FLAGS) -DNOTIFY_TESTS=ON -DNOTIFY_WERROR=ON'
 
 bench:
-	@$(PACKAGES) ensure build demo $(BROKER_PACKAGES)
+	@$(PACKAGES) ensure build demo bench $(BROKER_PACKAGES)
 	@$(MAKE) run-bench
 
 chaos:

@@ -1,8 +1,9 @@
-"""What the measures need from a system under test. A peer is one more subclass."""
+"""What the comparisons need from a system that delivers. A peer is one more subclass."""
 
 import abc
+import contextlib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 from stack import Postgres
 from stack.emulator import Emulator
@@ -17,6 +18,14 @@ POSTGRES_SETTINGS = {
 TITLE = "Your order has shipped"
 BODY = "It left the warehouse this morning and should reach you by Thursday."
 DATA = '{"screen": "orders", "order": "1001"}'
+# Of user number u. Real registration tokens are about 160 characters long.
+TOKEN = "repeat(md5(u::text), 5)"
+
+Processes = Mapping[str, list[int]]
+
+
+def numbers(count: int, first: int = 1) -> str:
+    return f"generate_series({first}, {first + count - 1}) u"
 
 
 class Contender(abc.ABC):
@@ -25,45 +34,37 @@ class Contender(abc.ABC):
     postgres: Postgres
     emulator: Emulator
 
-    @abc.abstractmethod
-    def __init__(
-        self, *, broker: bool | str, settings: Mapping[str, object], emulator: Mapping[str, Any]
-    ) -> None:
-        """`settings` are added to POSTGRES_SETTINGS; `emulator` holds arguments for Emulator."""
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as cleanup:
+            self.start(cleanup)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
 
     @abc.abstractmethod
-    def __enter__(self) -> Self: ...
-
-    @abc.abstractmethod
-    def __exit__(self, *_: object) -> None: ...
+    def start(self, cleanup: contextlib.ExitStack) -> None: ...
 
     @abc.abstractmethod
     def add_users(self, count: int) -> None:
         """Users 1 to `count`, each with one device."""
 
     @abc.abstractmethod
-    def record_call(self, user: str, key: str) -> str:
-        """An SQL expression that records one notification and gives its id."""
-
     def record_audience(self, count: int, key: str) -> None:
         """One notification each for users 1 to `count`, in the quickest way it has."""
-        call = self.record_call("u", "%s::text")
-        self.postgres.sql(f"SELECT count({call}) FROM generate_series(1, %s) u", key, count)
 
     @abc.abstractmethod
     def set_delivery(self, on: bool) -> None: ...
 
     @abc.abstractmethod
-    def recorded(self) -> int: ...
+    def statuses(self) -> dict[str, int]:
+        """How many notifications its database has, by notify_ext's names for the statuses."""
 
     @abc.abstractmethod
-    def sent(self) -> int:
-        """How many notifications its database shows as delivered."""
-
-    @abc.abstractmethod
-    def programs(self) -> dict[str, list[int]]:
+    def programs(self) -> Processes:
         """Its process ids outside PostgreSQL, by name."""
 
-    @abc.abstractmethod
-    def backends(self) -> dict[str, list[int]]:
+    def backends(self) -> Processes:
         """Its process ids inside PostgreSQL, by name."""
+        return {}

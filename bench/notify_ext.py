@@ -1,64 +1,91 @@
 """notify_ext as a contender, run whole: broker, preferences and a cap."""
 
+import contextlib
 from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from stack import cli
+from stack import Kafka, Stack, cli
 from stack.local import SENDER_ROLE
 
-from .contender import BODY, DATA, POSTGRES_SETTINGS, TITLE, Contender
+from . import layout
+from .broker import Broker, new_topic_prefix
+from .contender import BODY, DATA, POSTGRES_SETTINGS, TITLE, TOKEN, Contender, Processes, numbers
 
-# Real registration tokens are about 160 characters long.
-TOKEN = "repeat(md5(u::text), 5)"
+CONTENT = f"'{TITLE}', '{BODY}', '{DATA}'"
 
 
+def record_call(user: str, key: str, category: str = "orders", arguments: str = CONTENT) -> str:
+    return f"notify_record({user}, '{category}', {key}, {arguments})"
+
+
+@dataclass
 class NotifyExt(Contender):
-    def __init__(
-        self, *, broker: bool | str, settings: Mapping[str, object], emulator: Mapping[str, Any]
-    ) -> None:
-        self._stack = cli.make_stack(
-            broker,
-            "bench",
-            settings={**POSTGRES_SETTINGS, **settings, "notify_ext.enabled": False},
-            emulator=emulator,
-            full_speed=True,
+    broker: Broker
+    latency_ms: int = 0
+    log_arrivals: bool = False
+    max_rate: int = 0
+    libcurl: Path | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+    def start(self, cleanup: contextlib.ExitStack) -> None:
+        broker = cleanup.enter_context(self.broker.in_use())
+        ours = {"notify_ext.enabled": False, "track_commit_timestamp": self.log_arrivals}
+        log = "compact" if self.log_arrivals else "none"
+        options = {
+            "settings": {**POSTGRES_SETTINGS, **ours, **self.settings},
+            "emulator": {"latency_ms": self.latency_ms, "log": log},
+            "senders": 0,
+        }
+        self.stack = cleanup.enter_context(
+            Stack(broker=broker, topic_prefix=new_topic_prefix(), **options)
+            if isinstance(broker, Kafka)
+            else cli.make_stack(broker, "bench", **options)
         )
+        self.postgres, self.emulator = self.stack.postgres, self.stack.emulator
+        self.define_category("orders")
+        self.add_sender()
 
-    def __enter__(self) -> Self:
-        self._stack.__enter__()
-        self.postgres, self.emulator = self._stack.postgres, self._stack.emulator
+    def add_sender(self) -> None:
+        env = {"LD_PRELOAD": str(self.libcurl.absolute())} if self.libcurl else {}
+        self.stack.start_sender(max_rate=self.max_rate, env=env)
+
+    def define_category(self, name: str, *arguments: str) -> None:
         # The cap is counted for every notification, but never reached.
-        self.postgres.sql("SELECT notify_define_category('orders', daily_cap => 10000)")
-        return self
+        rest = ", ".join(["daily_cap => 100000000", *arguments])
+        self.postgres.sql(f"SELECT notify_define_category('{name}', {rest})")
 
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
+    def call_each(self, call: str, source: str) -> int:
+        """Makes the call for each row of `source`, and counts the results that are not NULL."""
+        return self.postgres.one(f"SELECT count({call}) FROM {source}")
 
     def add_users(self, count: int) -> None:
-        register = f"notify_register_device(u, {TOKEN}, 'android')"
+        layout.add_devices(self.postgres, "u", TOKEN, numbers(count))
         prefer = "notify_set_preference(u, 'orders', true)"
-        for call, step in ((register, 1), (prefer, 10)):
-            users = "generate_series(1, %s::int, %s::int) u"
-            self.postgres.sql(f"SELECT count({call}::text) FROM {users}", count, step)
+        self.call_each(prefer, f"generate_series(1, {count}, 10) u")
 
-    def record_call(self, user: str, key: str) -> str:
-        return f"notify_record({user}, 'orders', {key}, '{TITLE}', '{BODY}', '{DATA}')"
+    def record_audience(self, count: int, key: str) -> None:
+        self.call_each(record_call("u", f"'{key}'"), numbers(count))
+
+    def record_rounds(
+        self, count: int, users: int, category: str, arguments: str = CONTENT
+    ) -> None:
+        """A backlog that may be larger than the number of users."""
+        user, key = f"1 + u % {users}", f"'{category}:' || u / {users}"
+        self.call_each(record_call(user, key, category, arguments), numbers(count, 0))
 
     def set_delivery(self, on: bool) -> None:
-        self._stack.configure(enabled=on)
+        self.stack.configure(enabled=on)
 
-    def recorded(self) -> int:
-        return sum(self._stack.counts().values())
+    def statuses(self) -> dict[str, int]:
+        cli.require_sender(self.stack)
+        return self.stack.counts()
 
-    def sent(self) -> int:
-        cli.require_sender(self._stack)
-        return self._stack.counts().get("SENT", 0)
+    def programs(self) -> Processes:
+        kafka = {"broker": [self.stack.kafka.pid]} if self.stack.kafka else {}
+        return {"sender": [sender.pid for sender in self.stack.senders], **kafka}
 
-    def programs(self) -> dict[str, list[int]]:
-        kafka = {"broker": [self._stack.kafka.pid]} if self._stack.kafka else {}
-        return {"sender": [sender.pid for sender in self._stack.senders], **kafka}
-
-    def backends(self) -> dict[str, list[int]]:
+    def backends(self) -> Processes:
         query = "SELECT pid FROM pg_stat_activity WHERE {} = %s"
         kinds = {
             "worker": ("backend_type", "notify_ext relay"),

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -54,6 +55,15 @@ def shellcheck() -> bool:
     return succeeds("shellcheck", *files("*.sh", "*.postinst", "*.postrm", ".ci/run"))
 
 
+def gofmt() -> bool:
+    if not shutil.which("gofmt"):
+        print("NOT RUN: gofmt is not installed; only the benchmark's River peer needs Go")
+        return True
+    done = subprocess.run(["gofmt", "-d", *files("*.go")], cwd=build.ROOT, stdout=subprocess.PIPE)
+    print(done.stdout.decode(), end="")
+    return done.returncode == 0 and not done.stdout
+
+
 def plpgsql_check() -> bool:
     if not installation.has_extension("plpgsql_check"):
         print("NOT RUN: plpgsql_check is not installed for this PostgreSQL")
@@ -89,6 +99,7 @@ LINTERS: dict[str, Callable[[], bool]] = {
     "clang-format": clang_format,
     "ruff": ruff,
     "shellcheck": shellcheck,
+    "gofmt": gofmt,
     "plpgsql_check": plpgsql_check,
     "clang-tidy": clang_tidy,
 }

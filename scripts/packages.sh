@@ -41,6 +41,9 @@ packages_for() {
     package)
       echo build-essential debhelper
       ;;
+    bench)
+      echo python3-confluent-kafka
+      ;;
     fuzz)
       echo clang-19 libclang-rt-19-dev
       ;;

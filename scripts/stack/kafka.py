@@ -21,17 +21,17 @@ _QUICK_START = ["-XX:TieredStopAtLevel=1"]
 
 
 @functools.cache
-def jars() -> Path:
-    """The folder of the broker's jars, which Maven fills on first use."""
+def jars(pom: Path = _POM) -> Path:
+    """The folder of the broker's jars, or those of another `pom`. Maven fills it on first use."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "notify_ext"
-    folder = cache / f"kafka-{hashlib.sha256(_POM.read_bytes()).hexdigest()[:12]}"
+    folder = cache / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             print(f"Fetching Apache Kafka with Maven, once, into {cache}", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=cache) as work:
-                shutil.copy(_POM, Path(work) / "pom.xml")
+                shutil.copy(pom, Path(work) / "pom.xml")
                 command = ["mvn", "--batch-mode", "--quiet", _COPY_JARS, "-DoutputDirectory=jars"]
                 done = subprocess.run(command, cwd=work, capture_output=True, text=True)
                 if done.returncode != 0:

@@ -132,7 +132,10 @@ class Postgres(Process):
 
     def conninfo(self, user: str = installation.SUPERUSER, database: str | None = None) -> str:
         return make_conninfo(
-            host=str(self.folder), port=PORT, user=user, dbname=database or self.database
+            host=str(self.folder),
+            port=self.settings["port"],
+            user=user,
+            dbname=database or self.database,
         )
 
     def client_environment(self, database: str | None = None) -> dict[str, str]:
@@ -140,7 +143,7 @@ class Postgres(Process):
         return {
             **clean_environment(),
             "PGHOST": str(self.folder),
-            "PGPORT": str(PORT),
+            "PGPORT": str(self.settings["port"]),
             "PGUSER": installation.SUPERUSER,
             "PGDATABASE": database or self.database,
         }
