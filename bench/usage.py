@@ -32,6 +32,12 @@ def _family_cpu(parent: int) -> float:
     return total
 
 
+def _machine_cpu() -> float:
+    ticks = Path("/proc/stat").read_text().split()[1:9]
+    user, nice, system, _idle, _iowait, *interrupts_and_steal = map(int, ticks)
+    return (user + nice + system + sum(interrupts_and_steal)) / _TICKS
+
+
 def cpu_of(parts: Processes) -> dict[str, float]:
     return {name: sum(_cpu(_stat(pid)) for pid in pids) for name, pids in parts.items()}
 
@@ -42,7 +48,8 @@ def cpu_seconds(contender: Contender) -> dict[str, float]:
     ours = _cpu(_stat(contender.postgres.one("SELECT pg_backend_pid()")))
     postgres = _family_cpu(contender.postgres.pid) - ours
     totals = {"all": sum(outside.values()) + postgres, **outside, "all of PostgreSQL": postgres}
-    return totals | cpu_of(contender.backends())
+    others = {"the rest of the machine": _machine_cpu() - totals["all"]}
+    return totals | cpu_of(contender.backends()) | others
 
 
 def cpu_each(before: dict[str, float], after: dict[str, float], count: int) -> dict[str, float]:
