@@ -103,9 +103,10 @@ Part prepare_options(std::string_view text) {
       largest_block = std::max(largest_block, value.dump().size());
     } else if (name == "image" || name == "link" || name == "collapse_key") {
       if (name == "collapse_key" && value.is_number()) value = value.dump();
-      if (value.is_null() || value == "") continue;
+      if (value.is_null()) continue;
       require_type(value.is_string(), name, "string");
       auto& string = value.get_ref<std::string&>();
+      if (string.empty()) continue;
       if (name == "collapse_key") string = collapse_key_for(Platform::kAndroid, string);
       const std::size_t size = escaped_size(string);
       bytes += name == "image"  ? size + kImageFields

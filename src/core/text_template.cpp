@@ -53,7 +53,7 @@ std::map<std::string, bool> variables_of(const icu::MessagePattern& pattern,
     if (type == UMSGPAT_ARG_TYPE_SIMPLE) {
       const std::string format = fold(to_utf8(pattern.getSubstring(pattern.getPart(i + 2))));
       if (format == "date" || format == "time") {
-        throw UsageError(what + " formats \"" + excerpt(name) + "\" as a " + format,
+        throw UsageError((what + " formats \"" + excerpt(name) + "\" as a ").append(format),
                          "Format dates and times in SQL, and pass the text.");
       }
     }
@@ -64,13 +64,14 @@ std::map<std::string, bool> variables_of(const icu::MessagePattern& pattern,
 
 icu::Formattable as_number(const std::string& name, std::string_view value) {
   value = trim(value);
-  const char* end = value.data() + value.size();
+  const char* begin = value.data();
+  const char* end = begin + value.size();
   if (std::int64_t whole = 0;
-      std::from_chars(value.data(), end, whole) == std::from_chars_result{end, std::errc{}}) {
+      std::from_chars(begin, end, whole) == std::from_chars_result{end, std::errc{}}) {
     return {whole};
   }
   if (double real = 0;
-      std::from_chars(value.data(), end, real) == std::from_chars_result{end, std::errc{}} &&
+      std::from_chars(begin, end, real) == std::from_chars_result{end, std::errc{}} &&
       std::isfinite(real)) {
     return {real};
   }
