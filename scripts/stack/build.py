@@ -31,9 +31,14 @@ def folder() -> Path:
     return ROOT / chosen if chosen else _default_folder()
 
 
+def major() -> int:
+    """The version of the PostgreSQL that was built for."""
+    return _major(option("PG_CONFIG"))
+
+
 def older_folder() -> Path | None:
     """That of a plain `make`, if it is staged and is for an older PostgreSQL than this build."""
-    if shutil.which("pg_config") and _major("pg_config") < _major(option("PG_CONFIG")):
+    if shutil.which("pg_config") and _major("pg_config") < major():
         return _default_folder() if (_default_folder() / "stage").exists() else None
     return None
 

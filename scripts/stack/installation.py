@@ -68,6 +68,13 @@ def path(flag: str) -> Path:
     return _private(_root(build.folder()), flag)
 
 
+def search_paths() -> dict[str, Path]:
+    """Settings that name the private folders. A copy of conda-forge's server needs them."""
+    if build.major() < 18:
+        return {}
+    return {"dynamic_library_path": path("pkglibdir"), "extension_control_path": path("sharedir")}
+
+
 def has_extension(name: str) -> bool:
     return (path("sharedir") / "extension" / f"{name}.control").exists()
 

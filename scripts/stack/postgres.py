@@ -72,6 +72,7 @@ class Postgres(Process):
             "timezone": "UTC",
             "log_timezone": "UTC",
             "log_line_prefix": "%m [%p] %b: ",
+            **installation.search_paths(),
             **(settings or {}),
         }
         if standby_of is None:

@@ -1,7 +1,7 @@
 find_package(CURL 7.84 REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(PROMETHEUS prometheus-cpp-core REQUIRED)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
@@ -10,7 +10,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(notify_sender STATIC ${sources})
 target_link_libraries(notify_sender
   PUBLIC notify_core notify_kafka notify_protocol CURL::libcurl
-  PRIVATE OpenSSL::Crypto spdlog::spdlog PkgConfig::LIBPQ PkgConfig::HTTPLIB ${PROMETHEUS})
+  PRIVATE PkgConfig::CRYPTO spdlog::spdlog PkgConfig::LIBPQ PkgConfig::HTTPLIB ${PROMETHEUS})
 
 add_executable(notify-sender main.cpp)
 target_link_libraries(notify-sender notify_sender)

@@ -78,23 +78,17 @@ def machine(packages):
         machine.kill()
 
 
-def major():
-    return build.pg_config("bindir").split("/")[-2]
-
-
 def test_each_package_depends_on_what_it_loads_and_on_no_build_tool(packages):
     def depends(name):
         field = subprocess.check_output(["dpkg-deb", "-f", packages[name], "Depends"], text=True)
         return {entry.split()[0] for entry in field.split(",")}
 
-    extension, programs = (
-        depends(f"postgresql-{major()}-notify-ext"),
-        depends("notify-ext-programs"),
-    )
-    assert {f"postgresql-{major()}", "librdkafka1"} <= extension
+    server = f"postgresql-{build.major()}"
+    extension, programs = depends(f"{server}-notify-ext"), depends("notify-ext-programs")
+    assert {server, "librdkafka1"} <= extension
     assert {"libpq5", "librdkafka1", "ca-certificates"} <= programs
     others = {n for n in extension | programs if not n.startswith("lib") or n.endswith("-dev")}
-    assert others == {f"postgresql-{major()}", "adduser", "ca-certificates"}
+    assert others == {server, "adduser", "ca-certificates"}
 
 
 @pytest.mark.needs("root's right to mount")
@@ -103,7 +97,7 @@ def test_the_installed_packages_deliver_a_push(machine):
     for program in (build.folder() / "bin").glob("notify-*"):
         assert build.option("CMAKE_PROJECT_VERSION") in machine.run(f"{program.name} --version")
     machine.run(
-        f"pg_createcluster {major()} main --start --port 5432 -o listen_addresses= -o fsync=off"
+        f"pg_createcluster {build.major()} main --start --port 5432 -o listen_addresses="
         " -o shared_preload_libraries=notify_ext -o notify_ext.enabled=on -- --no-sync"
     )
     machine.sql("CREATE EXTENSION notify_ext")
