@@ -6,6 +6,7 @@
 #   make package           Debian packages, in build/packages
 #   make demo, make dev    a private stack: a short tour, or a psql prompt. BROKER=none|host:port
 #   make test              SUITE=unit|pgtap|regress|system and K=pattern choose a part
+#   make top-picture       redraws docs/notify-top.svg from a real run
 #   make lint, make bench  ARGS=--help lists their options
 #   make chaos             faults under load, then a check of the logs. SEED=1 SIZE=200000 ARGS=--help
 #   make fuzz              libFuzzer on each parser. FOR=30 seconds each; K=pattern chooses some
@@ -119,6 +120,10 @@ run-test: programs stage
 	@$(RUN) scripts/run_tests.py $(SUITE) $(if $(K),-k '$(K)')
 endif
 
+top-picture: programs stage
+	@$(PACKAGES) ensure demo test $(BROKER_PACKAGES)
+	@$(RUN) scripts/top_picture.py --broker '$(BROKER)'
+
 run-lint: programs stage
 	@$(RUN) scripts/lint.py $(ARGS)
 
@@ -137,6 +142,7 @@ clean:
 
 # Ninja works in parallel, but two of them must not share a folder.
 .NOTPARALLEL:
+.PHONY: top-picture
 .PHONY: all configure programs extension install install-extension install-programs stage clean \
 	demo dev test lint bench run-demo run-dev run-test run-lint run-bench \
 	uninstall package run-package chaos run-chaos fuzz run-fuzz

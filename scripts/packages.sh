@@ -22,7 +22,7 @@ packages_for() {
       echo make cmake ninja-build g++ pkg-config libpq-dev librdkafka-dev libcurl4-openssl-dev \
         libssl-dev libnghttp2-dev libevent-dev libsimdjson-dev nlohmann-json3-dev libcpp-jwt-dev \
         libcli11-dev libspdlog-dev libicu-dev libxxhash-dev libmsgpack-cxx-dev prometheus-cpp-dev \
-        libcpp-httplib-dev zlib1g-dev
+        libcpp-httplib-dev libfmt-dev zlib1g-dev
       postgres "postgresql-server-dev-$major"
       ;;
     demo)
@@ -34,6 +34,7 @@ packages_for() {
       command -v mvn >/dev/null || echo maven
       ;;
     test)
+      echo prometheus prometheus-sql-exporter python3-pyte
       echo libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
         python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer systemd
       postgres "postgresql-$major-pgtap"
@@ -58,15 +59,29 @@ packages_for() {
   esac
 }
 
+# Debian starts these when it installs them, and at each boot. The tests run copies of their own.
+services_among() {
+  printf '%s\n' "$@" | grep -xE 'pgbouncer|prometheus|prometheus-sql-exporter' | xargs
+}
+
 install_packages() {
   # Debian would create and start a cluster on port 5432, which nothing here uses.
   no_cluster=/etc/postgresql-common/createcluster.d/notify_ext.conf
   mkdir -p "${no_cluster%/*}"
-  trap 'rm -f "$no_cluster"' EXIT
+  temporary=("$no_cluster")
+  trap 'rm -f "${temporary[@]}"' EXIT
+  if [[ $services && ! -e /usr/sbin/policy-rc.d ]]; then
+    temporary+=(/usr/sbin/policy-rc.d)
+    install /dev/stdin /usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'
+  fi
   echo 'create_main_cluster = false' >"$no_cluster"
   echo "Installing $*"
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
+  for service in $services; do
+    if [[ -d /run/systemd/system ]]; then systemctl stop "$service"; fi
+    if command -v systemctl >/dev/null; then systemctl --quiet disable "$service"; fi
+  done
 }
 
 action=${1:?usage: packages.sh list|check|ensure PURPOSE...}
@@ -81,6 +96,7 @@ command -v dpkg-query >/dev/null || exit 0
 
 installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
 mapfile -t missing < <(grep -vxFf <(echo "$installed") <<<"$wanted" | grep .)
+services=$(services_among "${missing[@]}") || true
 if ((${#missing[@]} == 0)); then
   exit
 elif [[ $action == ensure && $EUID == 0 ]]; then
@@ -88,5 +104,6 @@ elif [[ $action == ensure && $EUID == 0 ]]; then
 else
   echo "Some packages are missing. This installs them:" >&2
   echo "  sudo apt-get update && sudo apt-get install --no-install-recommends ${missing[*]}" >&2
+  [[ -z $services ]] || echo "  sudo systemctl disable --now $services" >&2
   exit 1
 fi
