@@ -34,9 +34,10 @@ CREATE FUNCTION notify_ext.explain_ending(c notify_ext.category, o notify_ext.ou
             WHEN 'o' THEN (SELECT format(CASE WHEN owner.consent = 'opt_in' THEN 'the user had not switched "%s" on'
                                               ELSE 'the user had switched "%s" off' END, owner.name)
                            FROM notify_ext.category owner WHERE owner.id = coalesce(c.switch_id, c.id))
-            WHEN 'r' THEN format('the user had reached a cap. The caps now: this category %s a day; all categories %s a day, %s a week',
-                                 coalesce(c.daily_cap::text, 'any'), coalesce(nullif(current_setting('notify_ext.daily_cap'), '0'), 'any'),
-                                 coalesce(nullif(current_setting('notify_ext.weekly_cap'), '0'), 'any'))
+            WHEN 'r' THEN 'the user had reached a cap. The caps now: ' || coalesce(nullif(concat_ws(', ',
+                              c.daily_cap || ' a day in this category',
+                              nullif(current_setting('notify_ext.daily_cap'), '0') || ' a day in all',
+                              nullif(current_setting('notify_ext.weekly_cap'), '0') || ' a week in all'), ''), 'none')
             WHEN 'n' THEN 'the user had no live device'
             WHEN 'e' THEN 'its expires_at, or else its category''s ttl, passed before it could be sent'
             WHEN 'c' THEN 'by notify_cancel() or notify_stop()'

@@ -66,7 +66,7 @@ def test_it_names_the_rule_that_ended_a_notification(stack):
     s.emulator.fail("phone-3", "unavailable")
     deliver(s, "first")
     cases = [
-        ({}, "SKIPPED", "RATE_LIMITED: the user had reached a cap. The caps now: this category 1"),
+        ({}, "SKIPPED", "reached a cap. The caps now: 1 a day in this category"),
         ({"user": 2, "category": "sport"}, "SKIPPED", 'the user had switched "news" off'),
         ({"category": "offers"}, "SKIPPED", 'the user had not switched "offers" on'),
         ({"user": 9}, "SKIPPED", "NO_TOKEN"),
