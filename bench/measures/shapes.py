@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .. import layout
 from ..contender import BODY, TITLE, TOKEN, numbers
-from ..delivery import RATE, Expected, drain_backlog, settle_database, warm_up
+from ..delivery import RATE, Delivery, Expected, drain_backlog, settle_database, warm_up
 from ..notify_ext import CONTENT, NotifyExt, record_call
 from ..run import Figures, Run, check, labelled
 
@@ -88,18 +88,21 @@ def _record(system: NotifyExt, shape: Shape, first: int, count: int) -> float:
     return elapsed
 
 
-def _time_shape(system: NotifyExt, shape: Shape, first: int, large: int) -> Figures:
-    _record(system, shape, first, SMALL)
-    expected = shape.expected(SMALL)
-    rate = drain_backlog(system, expected)[RATE]
-    figures = {"small, drain (ms)": expected.finished * expected.devices / rate * 1000}
+def _time_small(system: NotifyExt, shape: Shape, first: int) -> Figures:
+    """With delivery on."""
+    delivery = Delivery(system)
+    recording = _record(system, shape, first, SMALL)
+    recorded_at = time.monotonic()
+    delivering = delivery.wait(shape.expected(SMALL)) - recorded_at
+    return {"small, record and deliver (ms)": (recording + delivering) * 1000}
 
-    seconds = _record(system, shape, first + SMALL, large)
+
+def _time_large(system: NotifyExt, shape: Shape, first: int, large: int) -> Figures:
+    seconds = _record(system, shape, first, large)
     settle_database(system)
     expected = shape.expected(large)
     drained = drain_backlog(system, expected)
-    if expected.devices == 1:
-        figures["record (a second)"] = large / seconds
+    figures = {"record (a second)": large / seconds} if expected.devices == 1 else {}
     kept = (RATE, "CPU, all (µs each)", "CPU, all of PostgreSQL (µs each)")
     return figures | {label: drained[label] for label in kept}
 
@@ -116,8 +119,18 @@ def shapes(run: Run) -> Figures:
             for locale in LOCALES:
                 define = "SELECT notify_define_template('parcels', %s, %s, %s)"
                 system.postgres.sql(define, locale, TEMPLATE, BODY)
-            for number, (name, shape) in enumerate(SHAPES.items(), 1):
-                if shape.broker == broker:
-                    first = number * (large + SMALL)
-                    figures |= labelled(name, _time_shape(system, shape, first, large))
+            firsts = {
+                name: number * (large + SMALL)
+                for number, (name, shape) in enumerate(SHAPES.items(), 1)
+                if shape.broker == broker
+            }
+            delivery = Delivery(system)
+            system.set_delivery(True)
+            system.record_audience(1, "once the sender has seen the gate open")
+            delivery.wait(Expected(1))
+            small = {name: _time_small(system, SHAPES[name], firsts[name]) for name in firsts}
+            system.set_delivery(False)
+            for name, first in firsts.items():
+                drained = _time_large(system, SHAPES[name], first + SMALL, large)
+                figures |= labelled(name, small[name] | drained)
     return figures
