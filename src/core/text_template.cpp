@@ -23,21 +23,37 @@ std::string to_utf8(const icu::UnicodeString& text) {
   return text.toUTF8String(bytes);
 }
 
+// The stretches of the text that apostrophes make literal. The last may run to the end.
+std::vector<icu::UnicodeString> quotations(const icu::MessagePattern& pattern) {
+  const icu::UnicodeString& text = pattern.getPatternString();
+  std::vector<icu::UnicodeString> found;
+  std::int32_t opened = -1;
+  std::int32_t last_skipped = -1;
+  for (std::int32_t i = 0; i < pattern.countParts(); ++i) {
+    if (pattern.getPartType(i) != UMSGPAT_PART_TYPE_SKIP_SYNTAX) continue;
+    const std::int32_t at = pattern.getPart(i).getIndex();
+    // Of two apostrophes that stand for one, ICU keeps the first and skips the second.
+    const bool doubled = text.charAt(at - 1) == u'\'' && last_skipped != at - 1;
+    last_skipped = at;
+    if (doubled) continue;
+    if (opened >= 0) found.emplace_back(text, opened, at - opened);
+    opened = opened >= 0 ? -1 : at;
+  }
+  if (opened >= 0) found.emplace_back(text, opened);
+  return found;
+}
+
 // ICU reads an apostrophe before a brace as the start of a quotation, and would show the
 // variable's name to the user in place of its value.
 void refuse_quoted_variable(const icu::MessagePattern& pattern, const std::string& what) {
-  const icu::UnicodeString& text = pattern.getPatternString();
-  for (std::int32_t i = 0; i < pattern.countParts(); ++i) {
-    const icu::MessagePattern::Part& part = pattern.getPart(i);
-    if (part.getType() != UMSGPAT_PART_TYPE_SKIP_SYNTAX) continue;
-    const std::int32_t at = part.getIndex();
-    const bool doubled = text.charAt(at - 1) == u'\'';
-    const bool closes = i > 0 && pattern.getPartType(i - 1) == UMSGPAT_PART_TYPE_SKIP_SYNTAX &&
-                        text.charAt(at - 1) == u'}';
-    const UChar32 next = text.char32At(at + 2);
-    if (!doubled && !closes && text.charAt(at + 1) == u'{' && (u_isalnum(next) || next == u'_')) {
-      throw UsageError("an apostrophe in " + what + " turns the variable after it into plain text",
-                       "Before a brace, write two apostrophes or the typographic one (’).");
+  for (icu::UnicodeString& quoted : quotations(pattern)) {
+    quoted.findAndReplace(u" ", u"");
+    for (auto at = quoted.indexOf(u'{'); at >= 0; at = quoted.indexOf(u'{', at + 1)) {
+      if (const UChar32 next = quoted.char32At(at + 1); u_isalnum(next) || next == u'_') {
+        throw UsageError(
+            "an apostrophe in " + what + " turns the variable after it into plain text",
+            "Before a brace, write two apostrophes or the typographic one (’).");
+      }
     }
   }
 }

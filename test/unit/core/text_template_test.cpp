@@ -38,13 +38,15 @@ TEST(TextTemplate, NamesAMissingOrUnsuitableVariable) {
 }
 
 TEST(TextTemplate, RefusesWhatWouldShowWrongly) {
-  for (const char* pattern : {"{a", "{n, plural, one {x}}", "l'{a}", "'{a}' won", "{t, date}"}) {
+  for (const char* pattern : {"{a", "{n, plural, one {x}}", "l'{a}", "'{a}' won", "l'{ a }",
+                              "'''{a}", "'} {a}", "{t, date}"}) {
     EXPECT_THROW((TextTemplate{pattern, "fr", "title"}), UsageError) << pattern;
   }
 }
 
 TEST(TextTemplate, TakesApostrophesThatAreNoQuotation) {
   EXPECT_EQ(render("it's l''{a} ''{a}'' '{'{a}'}'", {{"a", "x"}}), "it's l'x 'x' {x}");
+  EXPECT_EQ(render("'{'a'}' '{'''{a}", {{"a", "x"}}), "{a} {'x");
 }
 
 TEST(WithCount, FillsInOnlyTheCount) {
