@@ -38,6 +38,10 @@ packages_for() {
       echo libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist \
         python3-confluent-kafka python3-cryptography python3-jwt openssl curl pgbouncer systemd
       postgres "postgresql-$major-pgtap"
+      # For examples/clients. Debian's node-pg cannot be installed beside a Node.js from elsewhere.
+      echo libpostgresql-jdbc-java libjunixsocket-java
+      command -v javac >/dev/null || echo default-jdk-headless
+      command -v npm >/dev/null || echo npm
       ;;
     package)
       echo build-essential debhelper

@@ -8,7 +8,9 @@ CREATE FUNCTION notify_ext.inbox_entry(m notify_ext.message) RETURNS TABLE (cate
 BEGIN ATOMIC
     SELECT c.name, shown.digest_count
     FROM notify_ext.category c,
-         LATERAL (SELECT o.digest_count, o.status = 's' AS sent
+         -- One that expired before its digest closed has no count, and stands for itself.
+         LATERAL (SELECT coalesce(o.digest_count, CASE WHEN c.digest IS NOT NULL THEN 1 END) AS digest_count,
+                         o.status = 's' AS sent
                   FROM notify_ext.outcome o
                   WHERE o.id = (m).id AND o.reason NOT IN ('o', 'c', 'g')
                   UNION ALL

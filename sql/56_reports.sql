@@ -53,23 +53,28 @@ GROUP BY lanes.lane
 ORDER BY lanes.lane DESC;
 
 CREATE VIEW notify_campaigns AS
-WITH parts (campaign, unfinished, paused, status, finished, first_at, last_at) AS (
-    SELECT campaign, count(*), notify_ext.is_paused(category_id, campaign), NULL::"char", 0, NULL::timestamptz, NULL::timestamptz
+WITH parts (campaign, unfinished, due, last_due_at, paused, status, finished, first_at, last_at) AS (
+    SELECT campaign, count(*), count(*) FILTER (WHERE due_at <= (SELECT statement_timestamp())), max(due_at),
+           notify_ext.is_paused(category_id, campaign), NULL::"char", 0, NULL::timestamptz, NULL::timestamptz
     FROM notify_ext.live WHERE campaign <> '' GROUP BY campaign, category_id
     UNION ALL
-    SELECT campaign, 0, false, status, count, first_at, last_at FROM notify_ext.finished WHERE campaign <> ''
+    SELECT campaign, 0, 0, NULL, false, status, count, first_at, last_at FROM notify_ext.finished WHERE campaign <> ''
 ), totals AS (
     SELECT campaign, sum(unfinished + finished)::bigint AS total, sum(unfinished)::bigint AS unfinished,
            coalesce(sum(finished) FILTER (WHERE status = 's'), 0)::bigint AS sent,
            coalesce(sum(finished) FILTER (WHERE status = 'k'), 0)::bigint AS skipped,
            coalesce(sum(finished) FILTER (WHERE status = 'd'), 0)::bigint AS dead,
+           sum(due) AS due, max(last_due_at) AS last_due_at,
            bool_or(paused) AS paused, min(first_at) AS started_at, max(last_at) AS last_at
     FROM parts GROUP BY campaign
 )
 SELECT campaign, total, unfinished, sent, skipped, dead,
        trunc(100.0 * (total - unfinished) / nullif(total, 0), 1) AS percent_done, rate,
-       CASE WHEN unfinished = 0 OR (rate > 0 AND NOT paused)
-            THEN ceil(unfinished / greatest(rate, 0.1)) * interval '1 second' END AS time_left,
+       -- Until the backlog is cleared or the last row comes due, whichever is later.
+       CASE WHEN NOT paused AND (due = 0 OR rate > 0)
+            THEN justify_hours(ceil(greatest(due / greatest(rate, 0.1),
+                                             extract(epoch FROM last_due_at - statement_timestamp()))) * interval '1 second')
+       END AS time_left,
        paused, started_at, CASE WHEN unfinished = 0 THEN last_at END AS finished_at
 FROM totals,
      -- A second, over the last ten or as many as it has run.

@@ -12,7 +12,7 @@ CREATE FUNCTION notify_ext.revive_rows(ids bigint[]) RETURNS bigint
 CREATE FUNCTION notify_ext.scope(category text, campaign text) RETURNS notify_ext.pause
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF (category IS NULL AND campaign IS NULL) OR notify_ext.trimmed(campaign) = '' THEN
+    IF (category IS NULL AND campaign IS NULL) OR notify_ext.trimmed(campaign) IN ('', '*') THEN
         RAISE EXCEPTION 'name a category or a campaign'
             USING ERRCODE = 'invalid_parameter_value', HINT = 'category => ''*'' is every category.';
     END IF;

@@ -9,6 +9,7 @@ CREATE VIEW paused AS SELECT name FROM notify_categories WHERE paused ORDER BY n
 SELECT refuses(format('SELECT %s(%s)', name, arguments), state, pattern, format('%s(%s) is refused', name, arguments))
 FROM unnest('{notify_pause,notify_resume,notify_stop,notify_retry}'::text[]) AS name,
      (VALUES ('', '22023', 'name a category%'), ($$campaign => ' '$$, '22023', 'name a category%'),
+             ($$campaign => '*'$$, '22023', 'name a category%'),
              ($$''$$, '22004', 'category %'), ($$'nwes'$$, '42704', '%"nwes"%')) AS mistake (arguments, state, pattern);
 
 SELECT is(notify_pause(' NEWS '), 3::bigint, 'a pause says how many it holds');

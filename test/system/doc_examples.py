@@ -36,6 +36,10 @@ def stack_options(page):
     return {"fake_clock": True, "device_max_age": 0, **(json.loads(found[1]) if found else {})}
 
 
+def statement_of(typed):
+    return re.sub(r"^[=-]# ", "", typed, flags=re.M)
+
+
 def _outline(output):
     """Without what differs from run to run: a running clock's readings, and so column widths."""
     output = re.sub(r":\d\d:\d\d\.\d+", ":mm:ss", output)
@@ -92,7 +96,7 @@ class Player:
         typed, shown = exchange.groups()
         if moment := re.match(r"=# -- at ([\d-]+ [\d:]+[+-][\d:]+)", typed):
             self.stack.postgres.set_clock(moment[1])
-        real = self._run(re.sub(r"^[=-]# ", "", typed, flags=re.M))
+        real = self._run(statement_of(typed))
         gap = "\n" if shown.endswith("\n\n") or shown == "\n" else ""
         return typed + (shown if _matches(shown, real) else real + gap)
 

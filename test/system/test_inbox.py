@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from helpers import call, define, ready, record, record_many
+from stack import wait_until
 
 
 def inbox(s, user=1, **named):
@@ -63,3 +64,19 @@ def test_no_call_reads_or_marks_another_users_rows(stack):
     assert s.sql("SELECT read_at IS NOT NULL FROM notify_inbox(1)") == [(False,), (False,), (True,)]
     assert call(s, "notify_mark_read", 1) == 2
     assert [call(s, "notify_unread_count", user) for user in (1, 2)] == [0, 1]
+
+
+def test_a_digest_is_one_row_and_an_expired_member_shows_no_placeholder(stack):
+    s = ready(stack(fake_clock=True), digest="1 hour")
+    soon = s.one("SELECT now() + '30 minutes'")
+    record(s, "brief", title="{count} new", expires_at=soon)
+    for key in ("folded", "newest"):
+        record(s, key, title="{count} new")
+    gathering = "SELECT count(*) FROM notify_outbox WHERE due_at > now()"
+    wait_until(lambda: s.one(gathering) == 3, "the window")
+    assert inbox(s) == []
+
+    s.postgres.advance_clock(timedelta(hours=2))
+    s.wait_until_drained()
+    shown = s.sql("SELECT event_key, title FROM notify_inbox(1)")
+    assert shown == [("newest", "2 new"), ("brief", "1 new")]

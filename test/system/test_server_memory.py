@@ -19,7 +19,7 @@ def test_memory_stays_flat_over_a_million_rows(stack):
     sizes = []
     for number in range(ROUNDS):
         record_many(s, ROUND, key=str(number), users=1000)
-        wait_until(lambda: not s.sql("SELECT FROM notify_ext.work LIMIT 1"), "the round", 300)
+        wait_until(lambda: not s.sql("SELECT id FROM notify_ext.work LIMIT 1"), "the round", 300)
         backends = s.sql("SELECT pid FROM pg_stat_activity WHERE usename = 'sender'")
         sizes.append(
             {
