@@ -12,13 +12,24 @@ namespace {
 
 constexpr std::size_t kTagBytes = 100;
 
+// POSIX and iOS append .UTF-8 or @calendar=buddhist, and Java writes zh-Hant-TW as zh_TW_#Hant.
+std::string as_language_tag(std::string_view given) {
+  std::string tag{given.substr(0, given.find_first_of(".@"))};
+  std::ranges::replace(tag, '_', '-');
+  if (const auto mark = tag.find("-#"); mark != std::string::npos) {
+    const std::string script = tag.substr(mark + 2, tag.find('-', mark + 2) - mark - 2);
+    tag.erase(mark);
+    if (tag.ends_with('-')) tag.pop_back();
+    if (script.size() == 4) tag.insert(std::min(tag.find('-'), tag.size()), "-" + script);
+  }
+  return tag;
+}
+
 }  // namespace
 
 std::string canonical_locale(std::string_view given) {
-  std::string tag{trim(given).substr(0, kTagBytes + 1)};
-  const bool too_long = tag.size() > kTagBytes;
-  tag.erase(std::min(tag.find('.'), tag.size()));
-  std::ranges::replace(tag, '_', '-');
+  const bool too_long = trim(given).size() > kTagBytes;
+  const std::string tag = as_language_tag(trim(given).substr(0, kTagBytes));
   UErrorCode status = U_ZERO_ERROR;
   const icu::Locale parsed = icu::Locale::forLanguageTag(tag, status);
   // The base name leaves out extensions, such as the -u-hc-h12 that phones append.

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "core/content.h"
@@ -58,6 +59,30 @@ void refuse_quoted_variable(const icu::MessagePattern& pattern, const std::strin
   }
 }
 
+void check_format(const std::string& format, const std::string& name, const std::string& what) {
+  static const std::set<std::string> known{"number", "spellout", "ordinal", "duration"};
+  if (known.contains(format)) return;
+  throw UsageError(what + " formats \"" + excerpt(name) + "\" as a " + excerpt(format),
+                   format == "date" || format == "time"
+                       ? "Format dates and times in SQL, and pass the text."
+                       : "Use plural, select, selectordinal, number, spellout or ordinal.");
+}
+
+// ICU takes any word for a branch, and would silently never choose a misspelt one.
+void check_plural_branches(const icu::MessagePattern& pattern, std::int32_t start,
+                           const std::string& what) {
+  static const std::set<std::string> known{"zero", "one", "two", "few", "many", "other"};
+  for (std::int32_t i = start; i < pattern.getLimitPartIndex(start); ++i) {
+    if (pattern.getPartType(i) == UMSGPAT_PART_TYPE_MSG_START) i = pattern.getLimitPartIndex(i);
+    if (pattern.getPartType(i) != UMSGPAT_PART_TYPE_ARG_SELECTOR) continue;
+    const std::string branch = to_utf8(pattern.getSubstring(pattern.getPart(i)));
+    if (!branch.starts_with('=') && !known.contains(branch)) {
+      throw UsageError(what + " has the plural branch \"" + excerpt(branch) + "\"",
+                       "Use zero, one, two, few, many or other, or an exact value such as =1.");
+    }
+  }
+}
+
 // Each variable, and whether it must be a number.
 std::map<std::string, bool> variables_of(const icu::MessagePattern& pattern,
                                          const std::string& what) {
@@ -67,11 +92,9 @@ std::map<std::string, bool> variables_of(const icu::MessagePattern& pattern,
     const UMessagePatternArgType type = pattern.getPart(i).getArgType();
     const std::string name = to_utf8(pattern.getSubstring(pattern.getPart(i + 1)));
     if (type == UMSGPAT_ARG_TYPE_SIMPLE) {
-      const std::string format = fold(to_utf8(pattern.getSubstring(pattern.getPart(i + 2))));
-      if (format == "date" || format == "time") {
-        throw UsageError((what + " formats \"" + excerpt(name) + "\" as a ").append(format),
-                         "Format dates and times in SQL, and pass the text.");
-      }
+      check_format(fold(to_utf8(pattern.getSubstring(pattern.getPart(i + 2)))), name, what);
+    } else if (UMSGPAT_ARG_TYPE_HAS_PLURAL_STYLE(type)) {
+      check_plural_branches(pattern, i, what);
     }
     variables[name] |= type != UMSGPAT_ARG_TYPE_NONE && type != UMSGPAT_ARG_TYPE_SELECT;
   }

@@ -44,6 +44,19 @@ TEST(TextTemplate, RefusesWhatWouldShowWrongly) {
   }
 }
 
+TEST(TextTemplate, NamesAMisspeltFormatOrPluralBranch) {
+  for (const auto& [pattern, named] :
+       {std::pair{"{n, plurl, other {x}}", "plurl"},
+        {"{n, plural, on {x} other {y}}", "\"on\""},
+        {"{n, plural, other {{m, selectordinal, 1 {x} other {y}}}}", "\"1\""}}) {
+    EXPECT_THAT([text = pattern] { render(text, {}); },
+                ThrowsMessage<UsageError>(HasSubstr(named)));
+  }
+  EXPECT_EQ(render("{n, plural, =0 {} other {{who, select, me {I} other {}}}}",
+                   {{"n", "2"}, {"who", "me"}}),
+            "I");
+}
+
 TEST(TextTemplate, TakesApostrophesThatAreNoQuotation) {
   EXPECT_EQ(render("it's l''{a} ''{a}'' '{'{a}'}'", {{"a", "x"}}), "it's l'x 'x' {x}");
   EXPECT_EQ(render("'{'a'}' '{'''{a}", {{"a", "x"}}), "{a} {'x");
@@ -54,10 +67,13 @@ TEST(WithCount, FillsInOnlyTheCount) {
 }
 
 TEST(Locale, IsReadAsPhonesGiveIt) {
-  for (const char* tag : {"ko-KR", "ko_kr", " ko_KR.UTF-8\n", "ko-KR-u-hc-h12"}) {
+  for (const char* tag : {"ko-KR", "ko_kr", " ko_KR.UTF-8\n", "ko-KR-u-hc-h12", "ko_KR@rg=uszzzz",
+                          "ko_KR_#u-fw-mon"}) {
     EXPECT_EQ(canonical_locale(tag), "ko-KR") << tag;
   }
-  for (const char* tag : {"", "korean", "ko KR", "*"}) {
+  EXPECT_EQ(canonical_locale("zh_TW_#Hant"), "zh-Hant-TW");
+  EXPECT_EQ(canonical_locale("sr__#Latn_u-fw-mon"), "sr-Latn");
+  for (const char* tag : {"", "korean", "ko KR", "*", "_#", "_#Hant"}) {
     EXPECT_THROW(canonical_locale(tag), UsageError) << tag;
   }
 }
