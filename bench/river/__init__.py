@@ -15,7 +15,7 @@ from stack.process import Process, clean_environment, scratch_folder
 
 from ..contender import BODY, DATA, POSTGRES_SETTINGS, TITLE, TOKEN, Contender, Processes, numbers
 
-_TUNING = {"GOGC": "400"}
+_TUNING = {"GOGC": "1600", "GODEBUG": "gcshrinkstackoff=1"}
 
 
 @functools.cache
@@ -57,6 +57,8 @@ class River(Contender):
         ]
         self._worker.spawn([*self._command, *flags, "work"], _TUNING)
         self._worker.wait_for_log("ready")
+        # These GIN indexes serve only searches of jobs, and every change of state pays for them.
+        self.postgres.sql("DROP INDEX river_job_args_index, river_job_metadata_index")
 
     def add_users(self, count: int) -> None:
         self.postgres.sql(f"INSERT INTO device SELECT {TOKEN}, u FROM {numbers(count)}")

@@ -39,9 +39,31 @@ func newConnection() *http.Transport {
 	}
 }
 
-// openStreams gives a client for each worker to borrow. Each gets our HTTP client and endpoint,
-// and no authentication of the SDK's own, so the SDK never looks for Google.
-func openStreams(ctx context.Context) chan *messaging.Client {
+type request struct {
+	message *messaging.Message
+	result  chan error
+}
+
+// streams are goroutines that last. River starts a new one for each job, and growing its stack
+// to the SDK's depth would take a tenth of this program's time.
+type streams chan request
+
+func (s streams) send(message *messaging.Message) error {
+	result := make(chan error, 1)
+	s <- request{message, result}
+	return <-result
+}
+
+func (s streams) serve(ctx context.Context, client *messaging.Client) {
+	for request := range s {
+		_, err := client.Send(ctx, request.message)
+		request.result <- err
+	}
+}
+
+// openStreams starts one for each worker. The SDK gets our HTTP client and endpoint, and no
+// authentication of its own, so it never looks for Google.
+func openStreams(ctx context.Context) streams {
 	var key map[string]string
 	check(json.Unmarshal(must(os.ReadFile(*credentials)), &key))
 	account := jwt.Config{
@@ -55,7 +77,7 @@ func openStreams(ctx context.Context) chan *messaging.Client {
 		context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: newConnection()}))
 	log.Printf("the access token has %d characters", len(must(accessTokens.Token()).AccessToken))
 
-	streams := make(chan *messaging.Client, *workers)
+	opened := make(streams)
 	var client *messaging.Client
 	for stream := range *workers {
 		if stream%streamsPerConnection == 0 {
@@ -66,7 +88,7 @@ func openStreams(ctx context.Context) chan *messaging.Client {
 				option.WithoutAuthentication()))
 			client = must(app.Messaging(ctx))
 		}
-		streams <- client
+		go opened.serve(ctx, client)
 	}
-	return streams
+	return opened
 }

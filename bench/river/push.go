@@ -23,11 +23,11 @@ func (push) Kind() string { return "push" }
 type pushWorker struct {
 	river.WorkerDefaults[push]
 	tokens  tokenLookups
-	streams chan *messaging.Client
+	streams streams
 }
 
 // Work sends the message that notify-sender would, to each of the user's devices.
-func (w *pushWorker) Work(ctx context.Context, job *river.Job[push]) error {
+func (w *pushWorker) Work(_ context.Context, job *river.Job[push]) error {
 	id, ttl := strconv.FormatInt(job.ID, 10), 28*24*time.Hour
 	message := messaging.Message{
 		Notification: &messaging.Notification{Title: job.Args.Title, Body: job.Args.Body},
@@ -35,11 +35,8 @@ func (w *pushWorker) Work(ctx context.Context, job *river.Job[push]) error {
 		Android:      &messaging.AndroidConfig{TTL: &ttl, Notification: &messaging.AndroidNotification{Tag: id}},
 	}
 	maps.Copy(message.Data, job.Args.Data)
-	tokens := w.tokens.of(job.Args.User)
-	client := <-w.streams
-	defer func() { w.streams <- client }()
-	for _, message.Token = range tokens {
-		if _, err := client.Send(ctx, &message); err != nil {
+	for _, message.Token = range w.tokens.of(job.Args.User) {
+		if err := w.streams.send(&message); err != nil {
 			return err
 		}
 	}
