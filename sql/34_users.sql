@@ -13,7 +13,7 @@ CREATE FUNCTION notify_set_user(
 DECLARE
     profile notify_ext.profile := ROW(notify_ext.user_key(user_id), notify_ext.zone_name(time_zone),
                                       notify_ext.locale(locale), quiet_from, quiet_until);
-    cleared text[] := '{}';
+    cleared text[] := '{}'::text[];
     clear_quiet boolean;
 BEGIN
     IF clear IS NOT NULL THEN

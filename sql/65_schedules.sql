@@ -39,7 +39,7 @@ CREATE FUNCTION notify_ext.microseconds(times time[]) RETURNS bigint[]
 CREATE FUNCTION notify_ext.day_number(day text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    names CONSTANT text[] := '{mon,tue,wed,thu,fri,sat,sun,monday,tuesday,wednesday,thursday,friday,saturday,sunday}';
+    names CONSTANT text[] := '{mon,tue,wed,thu,fri,sat,sun,monday,tuesday,wednesday,thursday,friday,saturday,sunday}'::text[];
 BEGIN
     RETURN (array_position(names, notify_ext.one_of('a day', coalesce(day, ''), VARIADIC names)) - 1) % 7 + 1;
 END
@@ -145,6 +145,7 @@ CREATE FUNCTION notify_ext.notify_unschedule(caller regrole, path text, name tex
 DECLARE
     old notify_ext.schedule;
 BEGIN
+    PERFORM path;  -- unused here, but notify_with_caller passes it to every body
     DELETE FROM notify_ext.schedule s WHERE s.folded_name = notify_ext.fold(name) RETURNING * INTO old;
     PERFORM notify_ext.check_may_change(caller, old);
     PERFORM notify_ext.arrange_runners();
@@ -201,6 +202,7 @@ DECLARE
     key text;
     s notify_ext.schedule;
 BEGIN
+    PERFORM path;  -- as in notify_unschedule
     IF only_name IS NOT NULL THEN
         SELECT * INTO s FROM notify_ext.schedule WHERE folded_name = notify_ext.fold(only_name);
         IF NOT FOUND THEN

@@ -29,6 +29,7 @@ DECLARE
     key text;
 BEGIN
     PERFORM notify_ext.note_cron_event('tick', '10 seconds');
+    PERFORM notify_ext.prune_run_log();
     WHILE NOT notify_ext.is_restored() LOOP
         UPDATE notify_ext.schedule SET tried_at = clock_timestamp()
         WHERE folded_name = (SELECT folded_name FROM notify_ext.schedule
@@ -150,6 +151,20 @@ BEGIN
 END
 $$;
 
+-- Runners call this, as upkeep may not be running; and so does upkeep, as runners may fail to start.
+CREATE FUNCTION notify_ext.prune_run_log() RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
+BEGIN
+    IF notify_ext.has_cron_tables() AND notify_ext.note_cron_event('prune', '1 hour') THEN
+        DELETE FROM cron.job_run_details
+        WHERE command = notify_ext.runner_command()
+          AND coalesce(coalesce(end_time, start_time) < now() - interval '1 day', status = 'failed');  -- no time: never began
+    END IF;
+EXCEPTION WHEN OTHERS THEN
+    NULL;  -- it must not stop the runs or the chores
+END
+$$;
+
 -- A chore of tidy(). It keeps out of a restore, which brings jobs of its own.
 CREATE FUNCTION notify_ext.tend_schedules() RETURNS boolean
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = on AS $$
@@ -163,14 +178,10 @@ BEGIN
                           WHERE creator::oid NOT IN (SELECT oid FROM pg_roles) FOR UPDATE SKIP LOCKED);
     BEGIN
         PERFORM notify_ext.arrange_runners();
-        IF notify_ext.has_cron_tables() AND notify_ext.note_cron_event('prune', '1 hour') THEN
-            DELETE FROM cron.job_run_details
-            WHERE command = notify_ext.runner_command()
-              AND coalesce(coalesce(end_time, start_time) < now() - interval '1 day', status = 'failed');  -- no time: never began
-        END IF;
     EXCEPTION WHEN OTHERS THEN
         NULL;  -- pg_cron's trouble must not stop the other chores; notify_health shows runs that are late
     END;
+    PERFORM notify_ext.prune_run_log();
     RETURN false;
 END
 $$;

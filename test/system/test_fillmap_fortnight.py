@@ -1,6 +1,7 @@
 """Two weeks of FillMap across a new year. Every push must be one that the model expects."""
 
 import random
+import re
 import uuid
 from collections import Counter
 from datetime import date, datetime, time
@@ -141,4 +142,5 @@ def test_a_fortnight_of_pushes_is_what_the_model_expects(stack, zone, kafka):
     assert known <= model.users.keys()
     if kafka:
         detail = app.s.one("SELECT detail FROM notify_health WHERE component = 'sender'")
-        assert "via Kafka: 0," not in detail and detail.endswith("via Postgres: 0")
+        # A jump of the clock makes waiting rows overdue, and senders then take those themselves.
+        assert int(re.search(r"via Kafka: (\d+)", detail)[1]) > pushes / 2

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from helpers import call, define, ready, record, titles
 
+from helpers import call, define, ready, record, titles
 from stack import build, wait_until
 
 pytestmark = pytest.mark.needs("pg_cron")
@@ -15,8 +15,8 @@ pytestmark = pytest.mark.needs("pg_cron")
 LOG_RUN = "INSERT INTO runs VALUES ($1)"
 
 
-def moment(time):
-    return datetime.datetime.fromisoformat(f"2040-03-01T{time}Z")
+def moment(time, day=1):
+    return datetime.datetime.fromisoformat(f"2040-03-{day:02}T{time}Z")
 
 
 def prepare(s, create_cron=True):
@@ -49,11 +49,11 @@ def jobs(s):
     return s.one("SELECT count(*) FROM cron.job")
 
 
-def tick_until(s, condition, time="20:00"):
+def tick_until(s, condition, time="20:00", day=1):
     """Lets pg_cron's minutes pass from `time` on, one every two seconds, until `condition`."""
     for minute in range(15):
-        s.postgres.set_clock(moment(time) + datetime.timedelta(minutes=minute, seconds=-0.2))
-        end = moment(time) + datetime.timedelta(minutes=minute, seconds=2)
+        s.postgres.set_clock(moment(time, day) + datetime.timedelta(minutes=minute, seconds=-0.2))
+        end = moment(time, day) + datetime.timedelta(minutes=minute, seconds=2)
         wait_until(lambda end=end: condition() or s.one("SELECT now() > %s", end), "a tick")
         if condition():
             return
@@ -232,8 +232,7 @@ def test_only_our_old_rows_leave_pg_crons_run_log(s):
     schedule(s)
     old = "SELECT command = 'SELECT 1' FROM cron.job_run_details WHERE end_time < '2040-03-02'"
     tick_until(s, lambda: set(s.sql(old)) == {(True,), (False,)})
-    s.postgres.set_clock("2040-03-03T12:00Z")
-    wait_until(lambda: set(s.sql(old)) == {(True,)}, "the pruning")
+    tick_until(s, lambda: set(s.sql(old)) == {(True,)}, day=3)
 
 
 def test_a_restored_schedule_waits_for_a_resume_and_then_runs_on_the_new_server(s, stack):
