@@ -32,6 +32,7 @@ MAKEFLAGS += --no-print-directory
 PACKAGES = PG_CONFIG='$(PG_CONFIG)' scripts/packages.sh
 NAME_MISSING = $(PACKAGES) check build; exit 1
 PGXS_MAKE = $(MAKE) -s -C $(BUILD) -f pgxs.mk
+PGXS_DESTDIR = DESTDIR="$(if $(DESTDIR),$$(realpath -m '$(DESTDIR)'))"
 RUN = NOTIFY_BUILD='$(abspath $(BUILD))' PYTHONPATH='$(CURDIR)/scripts' exec $(PYTHON)
 BROKER_PACKAGES = $(if $(BROKER),,broker)
 
@@ -57,13 +58,13 @@ extension: configure
 install: install-extension install-programs
 
 install-extension: extension
-	$(PGXS_MAKE) install DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))'
+	$(PGXS_MAKE) install $(PGXS_DESTDIR)
 
 install-programs: programs
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/bin/notify-*
 
 uninstall: configure
-	$(PGXS_MAKE) uninstall DESTDIR='$(if $(DESTDIR),$(abspath $(DESTDIR)))'
+	$(PGXS_MAKE) uninstall $(PGXS_DESTDIR)
 	for program in $(notdir $(wildcard $(BUILD)/bin/notify-*)); do rm -f '$(DESTDIR)$(PREFIX)/bin/'$$program; done
 
 # What the private clusters of the demo, the tests and the benchmark load.

@@ -26,7 +26,7 @@ MSGPACK_ADD_ENUM(notify::core::Verdict);
   }
 
 namespace np = notify::protocol;
-// NOLINTBEGIN(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-return-const-ref-from-parameter)
 NOTIFY_FIELDS(notify::core::PerLane<np::Ids>, m.urgent, m.bulk);
 NOTIFY_FIELDS(notify::core::PerLane<std::uint32_t>, m.urgent, m.bulk);
 NOTIFY_FIELDS(np::ClaimRequest, m.hints, m.room, m.bulk_room, m.wait_ms);
@@ -39,7 +39,7 @@ NOTIFY_FIELDS(np::Report, m.id, m.version, m.results);
 NOTIFY_FIELDS(np::Lease, m.id, m.version);
 NOTIFY_FIELDS(np::SettleRequest, m.reports, m.renewals);
 NOTIFY_FIELDS(np::SettleReply, m.busy);
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-return-const-ref-from-parameter)
 
 namespace notify::protocol {
 

@@ -161,9 +161,8 @@ void set_published(core::Lane lane, std::int64_t count) {
 void add_published(core::Lane lane, std::int64_t change) {
   if (!has_worker_here()) return;
   Window& window = shared->windows[lane];
-  if ((window.published += change) < window.wake_below && window.wake_below.exchange(0) != 0) {
-    wake_worker();
-  }
+  const std::int64_t published = window.published += change;
+  if (published < window.wake_below && window.wake_below.exchange(0) != 0) wake_worker();
 }
 
 void wake_relay_below(core::Lane lane, std::int64_t count) {
