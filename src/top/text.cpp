@@ -13,6 +13,7 @@ namespace {
 UChar32 take(std::string_view& text) {
   std::size_t length = 0;
   UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
   U8_NEXT(text, length, text.size(), character);
   text.remove_prefix(length);
   return character;
