@@ -48,6 +48,17 @@ def test_serializable_transactions_that_reschedule_for_different_users_both_comm
     assert s.counts() == {"PENDING": 2, "SKIPPED": 2}
 
 
+def test_a_serializable_transaction_acts_on_the_current_version_of_each_row(stack):
+    s = ready(stack(enabled=False, senders=0))
+    record_many(s, 30)
+    s.sql("UPDATE notify_ext.work SET attempts = 1")
+    app = begin(s, "SERIALIZABLE")
+    app.execute("SET statement_timeout = '10s'")
+    call(s, "notify_erase_user", 1, via=app)
+    app.execute("COMMIT")
+    assert s.counts() == {}
+
+
 def test_racing_writers_that_commit_and_roll_back_send_each_committed_key_once(stack):
     s = ready(stack())
 
@@ -110,7 +121,8 @@ def test_an_open_cancel_or_erase_holds_only_its_own_rows(stack, broker, change, 
     assert record(s, "held", title="again") is None
     for n in range(3):
         deliver(s, f"other {n}", user=2)
-    assert "held" not in titles(s) and health(s, "relay")[0]
+    assert "held" not in titles(s)
+    wait_for_health(s, "relay", "running as")
     app.execute(ending)
     wait_until(lambda: not s.sql("TABLE notify_ext.standby"), "the copy to be settled")
     s.wait_until_drained()

@@ -152,6 +152,12 @@ void Cursor::begin(int keys) {
   }
   Snapshot snapshot = own_snapshot_ != nullptr ? own_snapshot_ : access.snapshot();
   snapshot_number_ = access.snapshot_number();
+  // A scan under an ordinary snapshot would take predicate locks, and another transaction could
+  // then fail for having recorded. So it reads every version, and next() does the choosing.
+  if (own_snapshot_ == nullptr && IsolationIsSerializable()) {
+    filter_ = snapshot;
+    snapshot = SnapshotAny;
+  }
   call([&] {
     end();
     if (slot_ == nullptr) slot_ = table_slot_create(table, nullptr);
@@ -171,11 +177,14 @@ void Cursor::seek(std::span<ScanKeyData> keys) {
 
 TupleTableSlot* Cursor::next() {
   return call([&]() -> TupleTableSlot* {
-    CHECK_FOR_INTERRUPTS();
-    const bool found = by_index_ != nullptr
-                           ? index_getnext_slot(by_index_, ForwardScanDirection, slot_)
-                           : table_scan_getnextslot(whole_, ForwardScanDirection, slot_);
-    if (!found) return nullptr;
+    Relation table = by_index_ != nullptr ? by_index_->heapRelation : whole_->rs_rd;
+    do {
+      CHECK_FOR_INTERRUPTS();
+      const bool found = by_index_ != nullptr
+                             ? index_getnext_slot(by_index_, ForwardScanDirection, slot_)
+                             : table_scan_getnextslot(whole_, ForwardScanDirection, slot_);
+      if (!found) return nullptr;
+    } while (filter_ != nullptr && !table_tuple_satisfies_snapshot(table, slot_, filter_));
     slot_getallattrs(slot_);
     return slot_;
   });

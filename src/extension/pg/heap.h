@@ -82,6 +82,7 @@ class Cursor {
   Heap& heap_;
   const char* index_name_;
   Snapshot own_snapshot_;
+  Snapshot filter_ = nullptr;
   int snapshot_number_ = 0;
   Relation index_ = nullptr;
   IndexScanDesc by_index_ = nullptr;
