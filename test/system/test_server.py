@@ -7,7 +7,18 @@ import signal
 import psycopg
 import pytest
 
-from helpers import define, delivered_ids, ready, record, record_many, round_trip, titles
+from helpers import (
+    call,
+    define,
+    delivered_ids,
+    ready,
+    record,
+    record_many,
+    register,
+    round_trip,
+    titles,
+)
+from sender_helpers import metrics
 from server_helpers import complaints, deliver, steady_load, wait_for_health, worker
 from stack import installation, wait_until
 from stack.process import Process
@@ -61,6 +72,23 @@ def test_the_extension_can_be_dropped_and_made_again_under_a_backlog(stack, brok
     record(ready(s), "afresh")
     wait_until(lambda: "afresh" in titles(s), "the new notification")
     assert worker(s) == pid
+
+
+def test_a_late_answer_does_not_settle_another_notification_that_has_its_id(stack):
+    s = ready(stack())
+    s.emulator.fail("phone-1", "ok", times=1, latency_ms=2000)
+    reused = record(s, "old")
+    wait_until(lambda: titles(s), "the push")
+    with s.connect(autocommit=False) as session:
+        session.execute("DROP EXTENSION notify_ext; CREATE EXTENSION notify_ext")
+        call(s, "notify_define_category", "news", None, via=session)
+        call(s, "notify_pause", "news", via=session)
+        register(s, via=session)
+        assert record(s, "new", via=session) == reused
+    wait_until(lambda: metrics(s.sender)["notifications_leased"] == 0, "the late answer")
+    call(s, "notify_resume", "news")
+    s.wait_for_status(reused, "SENT")
+    assert titles(s) == ["old", "new"]
 
 
 def test_vacuum_full_and_reindex_under_load_lose_nothing(stack, broker):

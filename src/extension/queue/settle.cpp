@@ -39,7 +39,7 @@ bool record_late(Transitions& transitions, const Report& report) {
   for (const auto& result : report.results) {
     if (result.verdict == Verdict::kAccepted) accepted.push_back(result.device);
   }
-  return accepted.empty() || transitions.note_late_success(report.id, accepted);
+  return accepted.empty() || transitions.note_late_success(report.id, report.version, accepted);
 }
 
 bool record(Transitions& transitions, const Report& report) {

@@ -7,9 +7,20 @@ namespace notify::queue {
 
 using core::Progress;
 
+namespace {
+
+// An id comes round again after a failover, a restore or DROP EXTENSION. Each message counts its
+// versions from a place of its own, so that a report about the earlier one cannot pass for it.
+std::int32_t first_version(const Message& message) {
+  return static_cast<std::int32_t>(message.created_at.time_since_epoch().count() & 0x3FFF'FFFF);
+}
+
+}  // namespace
+
 Work work_for(const Message& message) {
   Work work;
   work.id = message.id;
+  work.version = first_version(message);
   work.due_at = message.due_at;
   work.category_id = message.category_id;
   work.user_hash = core::user_hash(message.user_id);
@@ -131,8 +142,12 @@ bool Transitions::revive(const Found<Outcome>& outcome, const Message& message) 
   return true;
 }
 
-bool Transitions::note_late_success(std::int64_t id, const std::vector<std::int64_t>& devices) {
+bool Transitions::note_late_success(std::int64_t id, std::int32_t version,
+                                    const std::vector<std::int64_t>& devices) {
+  const auto message = store.messages.find(id);
+  if (!message) return true;  // erased
   const auto add_to = [&](auto& row) {
+    if (version <= first_version(*message) || version > row.version) return false;
     Progress progress = progress_of(row);
     bool news = false;
     for (const std::int64_t device : devices) news |= progress.note_accepted(device);
@@ -143,8 +158,7 @@ bool Transitions::note_late_success(std::int64_t id, const std::vector<std::int6
   if (auto work = store.work.find(id)) return !add_to(*work) || store.work.update(*work);
 
   auto outcome = store.outcomes.find(id);
-  const auto message = store.messages.find(id);
-  if (!outcome || !message) return true;  // erased
+  if (!outcome) return true;
   const Outcome before = *outcome;
   if (!add_to(*outcome)) return true;
   outcome->status = core::Status::kSent;

@@ -36,7 +36,8 @@ class Transitions {
   void stillbirth(const Message& message, std::string_view error);
   // Records devices that accepted the push after its lease had gone. The version stays, as the
   // row may be another sender's by now.
-  bool note_late_success(std::int64_t id, const std::vector<std::int64_t>& devices);
+  bool note_late_success(std::int64_t id, std::int32_t version,
+                         const std::vector<std::int64_t>& devices);
 
   // Writes the tallies. Call it last.
   void flush();
