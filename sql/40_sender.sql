@@ -7,6 +7,8 @@ CREATE FUNCTION notify_ext.heartbeat(
     sender_name text, sender_status jsonb,
     OUT enabled boolean, OUT kafka_brokers text, OUT topic_prefix text, OUT lease_ms integer, OUT version text)
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT set_config('synchronous_commit', 'off', true);  -- an absent standby must not silence a sender
+
     INSERT INTO notify_ext.sender VALUES (sender_name, clock_timestamp(), sender_status)
     ON CONFLICT (name) DO UPDATE SET (seen_at, status) = (excluded.seen_at, excluded.status);
 
@@ -16,6 +18,7 @@ $$;
 
 CREATE FUNCTION notify_ext.sign_off(sender_name text) RETURNS void
     LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT set_config('synchronous_commit', 'off', true);
     DELETE FROM notify_ext.sender WHERE name = sender_name;
 $$;
 

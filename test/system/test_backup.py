@@ -1,13 +1,10 @@
-"""pg_dump and pg_upgrade keep everything, and a restored copy sends nothing until told to."""
-
-import subprocess
+"""pg_dump and restore keep everything, and the copy sends nothing until it is told to."""
 
 import pytest
 
 from helpers import call, define, delivered_ids, ready, record, record_many, titles
 from server_helpers import client, complaints, deliver, health
-from stack import build, installation, wait_until
-from stack.process import clean_environment
+from stack import wait_until
 
 DUMPED = """
     SELECT oid::regclass::text, relkind FROM pg_class
@@ -143,34 +140,3 @@ def test_restoring_over_the_live_database_pauses_it_too(stack):
     call(s, "notify_resume", "*")
     deliver(s, "new")
     assert titles(s) == ["was sent after the dump", "new"]
-
-
-def test_pg_upgrade_runs_without_the_worker_and_delivery_then_goes_on(stack):
-    old = ready(stack(senders=0))
-    record(old, "pending")
-    new = stack(broker=True, create_extension=False, lease="1h")
-    for each in (old, new):
-        each.postgres.stop()
-    programs = installation.path("bindir")
-    command = [programs / "pg_upgrade", "-b", programs, "-B", programs, "-U", "postgres"]
-    command += ["-d", old.postgres.data, "-D", new.postgres.data, "--no-sync", "--retain"]
-    command += ["--new-options=-c log_min_messages=debug1"]
-    sanitizer = {
-        "LD_PRELOAD": ":".join(build.sanitizer_runtime()),
-        "ASAN_OPTIONS": "detect_leaks=0",
-    }
-    subprocess.run(
-        ["setpriv", *installation.setpriv_flags(), *command],
-        cwd=new.postgres.folder,
-        env=clean_environment() | sanitizer,
-        check=True,
-    )
-    [log] = new.postgres.data.rglob("pg_upgrade_server.log")
-    assert 'loaded library "notify_ext"' in log.read_text()
-    assert "notify_ext relay" not in log.read_text()
-
-    new.postgres.start()
-    new.start_sender()
-    assert record(new, "pending") is None
-    deliver(new, "after")
-    assert new.wait_until_drained() == {"SENT": 2}

@@ -49,7 +49,7 @@ def test_an_unreachable_broker_holds_up_neither_delivery_nor_upkeep(stack):
 
         s.sender.stop()  # Upkeep is now the worker's alone.
         record_many(s, 200, "waiting", users=10)
-        s.configure(device_max_age="1s")
+        s.sql("UPDATE notify_ext.device SET refreshed_at = now() - interval '61 days'")
         wait_until(lambda: tokens(s) == {}, "the stale devices to go")
 
 
@@ -189,7 +189,12 @@ def test_the_week_that_spans_new_year_has_one_key_and_one_push(stack):
     s = ready(stack(broker=True))
     for zone in ZONES:
         s.sql("SELECT set_config('TimeZone', %s, false)", zone)
-        for time in ["2026-12-28 00:00", "2027-01-01 12:00", "2027-01-03 23:59", "2027-01-04 00:00"]:
+        for time in [
+            "2026-12-28 00:00",
+            "2027-01-01 12:00",
+            "2027-01-03 23:59",
+            "2027-01-04 00:00",
+        ]:
             record(s, call(s, "notify_week_key", f"{time}+09", "Asia/Seoul"))
     s.wait_until_drained()
     assert sorted(titles(s)) == ["2026-W53", "2027-W01"]

@@ -36,8 +36,9 @@ T& for_this_backend() {
 protocol::ClaimReply claim(const pg::Procedure& procedure, const protocol::ClaimRequest& request) {
   auto& claimer = for_this_backend<queue::Claimer>();
   const bool may_wait = procedure.can_commit() && !settings::is_relayed_here();
-  const Clock::time_point deadline =
-      Clock::now() + std::min<Clock::duration>(1ms * request.wait_ms, kLongestWait);
+  Clock::duration wait = std::min<Clock::duration>(1ms * request.wait_ms, kLongestWait);
+  if (StatementTimeout > 0) wait = std::min<Clock::duration>(wait, 1ms * StatementTimeout / 2);
+  const Clock::time_point deadline = Clock::now() + wait;
   for (;;) {
     protocol::ClaimReply reply;
     procedure.in_transaction([&] { reply = claimer.claim(request); });
