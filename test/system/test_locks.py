@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from helpers import call, outcome, ready, record, record_many, register, titles, tokens
-from server_helpers import complaints, deliver, health, wait_for_health
+from server_helpers import complaints, deliver, wait_for_health
 from stack import wait_until
 
 LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
