@@ -48,8 +48,9 @@ std::string summarize(long status, const Error& error) {
   std::string summary = std::to_string(status);
   for (const std::string* code : {error.code.empty() ? &error.status : &error.code, &error.reason,
                                   &error.apns_reason, &error.field}) {
-    const bool is_code = std::ranges::all_of(*code, [](unsigned char c) {
-      return std::isalnum(c) != 0 || std::string_view{"_.-[]"}.find(c) != std::string_view::npos;
+    const bool is_code = std::ranges::all_of(*code, [](char c) {
+      return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+             std::string_view{"_.-[]"}.find(c) != std::string_view::npos;
     });
     if (is_code && !code->empty() && code->size() <= kMaxCodeBytes) summary += " " + *code;
   }

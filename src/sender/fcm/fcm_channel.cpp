@@ -52,7 +52,7 @@ TokenKeeper::Listener FcmChannel::token_listener(std::size_t project) {
               [this, project](Access access) {
                 const std::scoped_lock lock{mutex_};
                 projects_[project].grant(std::move(access));
-                pool_->wake();
+                wake_pool();
                 listener_.on_room();
               },
           .on_failure =
@@ -115,6 +115,10 @@ Room FcmChannel::room_at(Time now) {
   return {total, std::min(free(queued.urgent + queued.bulk), total * 3 / 4)};
 }
 
+void FcmChannel::wake_pool() {
+  pool_->wake();  // NOLINT(bugprone-unchecked-optional-access): it is there for as long as we run
+}
+
 std::optional<std::size_t> FcmChannel::find_project(const std::string& id) const {
   if (id.empty()) return 0;
   for (std::size_t i = 0; i < projects_.size(); ++i) {
@@ -148,7 +152,7 @@ void FcmChannel::send(const std::vector<Request>& requests) {
       }
     }
   }
-  pool_->wake();
+  wake_pool();
   deliver(held);
 }
 
@@ -244,7 +248,7 @@ void FcmChannel::finish(std::vector<http::Exchange>& exchanges) {
                           answers[i].retry_after_ms, std::move(answers[i].summary)});
     }
   }
-  if (concluded.size() < exchanges.size()) pool_->wake();
+  if (concluded.size() < exchanges.size()) wake_pool();
   deliver(outcomes);
 }
 

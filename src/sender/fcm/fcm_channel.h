@@ -31,6 +31,7 @@ class FcmChannel : public Channel, private http::Source {
   // These need the mutex.
   Room room_at(Time now);
   std::size_t queue_target(Time now);
+  void wake_pool();
   std::optional<std::size_t> find_project(const std::string& id) const;
   bool try_again(http::Call& call, const Answer& answer);
 
