@@ -196,3 +196,13 @@ def test_a_campaign_takes_the_bulk_lane_whatever_its_category(stack, topics):
     s.wait_until_drained()
     assert [int(message.value) for message in topics.read(s.bulk_topic)] == [bulk]
     assert [int(message.value) for message in topics.read(s.urgent_topic)] == [urgent]
+
+
+def test_a_stop_covers_a_campaign_in_every_category(stack):
+    s = ready(stack(senders=0))
+    define(s, "offers")
+    launch(s, 2)
+    launch(s, 3, category="offers")
+    launch(s, 1, campaign="autumn")
+    assert call(s, "notify_stop", campaign="spring") == 5
+    assert (counts(s), counts(s, "autumn")) == ([5, 0, 0, 5, 0], [1, 1, 0, 0, 0])
