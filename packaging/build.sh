@@ -28,13 +28,14 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/source"
 cd "$work/source"
 
-cp -r "$here/debian" "$here/../docs" .
+cp -r "$here/debian" "$here/../docs" "$here/../deploy/monitoring" .
 cp -r "$build/stage" extension
 install -D -t programs/usr/bin "$build"/bin/notify-*
 install -D -t programs/etc/notify-sender "$here/environment"
 cp "$here/notify-sender.service" debian/notify-ext-programs.notify-sender.service
 echo 'extension/* /' >"debian/postgresql-$major-notify-ext.install"
 echo 'programs/* /' >debian/notify-ext-programs.install
+echo 'monitoring/*' >debian/notify-ext-programs.examples
 control=$(<debian/control)
 control=${control//PGVERSION/"$major"}
 echo "${control/PACKAGER/"$packager"}" >debian/control
