@@ -10,11 +10,13 @@ import pytest
 
 from stack import build, installation
 
+# Without row and array types, which newer servers list too, and which go with their owner.
 MEMBERS = """
     SELECT o.type, o.identity
     FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid,
          pg_identify_object(d.classid, d.objid, 0) o
-    WHERE d.deptype = 'e' AND e.extname = 'notify_ext'"""
+    WHERE d.deptype = 'e' AND e.extname = 'notify_ext'
+      AND (d.classid, d.objid) NOT IN (SELECT classid, objid FROM pg_depend WHERE deptype = 'i')"""
 DUMPED = """
     SELECT 'dumped: ' || relation::regclass || ' ' || condition
     FROM pg_extension, unnest(extconfig, extcondition) t(relation, condition)
