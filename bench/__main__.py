@@ -60,7 +60,12 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--load measures nothing, so name no measure with it")
     arguments.rows = arguments.rows or (FULL_SIZE if arguments.measures else HEADLINE_SIZE)
     if "all" in arguments.measures:
-        arguments.measures = [name for name in MEASURES if arguments.broker or name != "relay"]
+        arguments.measures = [
+            name
+            for name, measure in MEASURES.items()
+            if set(measure.contenders) & set(arguments.contenders)
+            and (arguments.broker or name != "relay")
+        ]
     if not arguments.load:
         arguments.measures = arguments.measures or [HEADLINE]
     return arguments

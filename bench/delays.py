@@ -15,18 +15,20 @@ class Delays:
         self._system, self._users = system, users
         self._delivery = Delivery(system)
         self._log_start = system.emulator.log_file.stat().st_size
-        self._recorded = self._seconds = 0
+        self._recorded = self._recorded_earlier = self._seconds = 0
         system.postgres.sql("DROP TABLE IF EXISTS recorded")
         system.postgres.sql("CREATE UNLOGGED TABLE recorded (id bigint)")
 
     def record(self, *, rate: int, clients: int, seconds: int) -> None:
         statement = f"INSERT INTO recorded SELECT {record_call(USER, KEY)}"
         options = {"users": self._users, "clients": clients, "seconds": seconds, "rate": rate}
+        self._recorded_earlier = self._recorded
         self._recorded += pgbench(self._system.postgres, statement, **options).transactions
         self._seconds += seconds
 
     def others_delivered(self) -> int:
-        return self._delivery.emulator("delivered") - self._recorded
+        """Too high by up to the last call's rows, as some of those may still be under way."""
+        return self._delivery.emulator("delivered") - self._recorded_earlier
 
     def figures(self, others: int = 0) -> Figures:
         """Waits for its own notifications and for `others`."""

@@ -41,9 +41,11 @@ def urgent(run: Run) -> Figures:
             delays = Delays(system, users)
             system.set_delivery(True)
             started = moved_at = time.monotonic()
-            while (delivered := delays.others_delivered()) < bulk:
+            delivered = 0
+            while delivered < bulk:
                 delays.record(rate=200, clients=2, seconds=1)
-                if delays.others_delivered() > delivered:
+                earlier, delivered = delivered, max(delivered, delays.others_delivered())
+                if delivered > earlier:
                     moved_at = time.monotonic()
                 elif time.monotonic() - moved_at > STALL_TIMEOUT:
                     raise StackError(f"the bulk rows stalled at {delivered} of {bulk}")

@@ -27,7 +27,6 @@ def bench(*arguments):
     ("measure", "label"),
     [
         ("drain", "FCM in 0 ms: rate (a second)"),
-        ("audience", "all: backend, private (MB)"),
         ("urgent", "FCM in 0 ms: p99 (ms)"),
         ("calls", "large: erase_user (ms)"),
         ("history", "finished: notify_status (ms)"),
