@@ -55,8 +55,9 @@ CREATE TABLE notify_ext.standby (LIKE notify_ext.message, PRIMARY KEY (id))
     WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 CREATE INDEX standby_by_event ON notify_ext.standby (user_id text_pattern_ops, key_digest);
 
--- One narrow row for each unfinished message. No index holds state, so that PUBLISHED to SENDING
--- and a lease's renewal touch none. Truncating empty pages would take a lock that stops recording.
+-- One narrow row for each unfinished message. No index holds its state and a page has room for two
+-- more versions of each row, so that publishing, claiming and renewing a lease touch no index.
+-- Truncating empty pages would take a lock that stops recording.
 CREATE TABLE notify_ext.work (
     id           bigint PRIMARY KEY,
     due_at       timestamptz NOT NULL,
@@ -66,7 +67,6 @@ CREATE TABLE notify_ext.work (
     attempts     integer NOT NULL,
     state        "char" NOT NULL,   -- p PENDING, b PUBLISHED, g SENDING
     deferred_by  "char" NOT NULL,   -- what last moved due_at: r retry, q quiet hours, c cap, g digest
-    taken        boolean NOT NULL,  -- not PENDING
     sliced       boolean NOT NULL,  -- the claim left devices for another
     campaign     text NOT NULL,
     held_since   timestamptz,       -- the lease counts from here
@@ -77,9 +77,9 @@ CREATE TABLE notify_ext.work (
     digest_count integer,           -- set if it carries a digest
     reached      bigint[],          -- ids of the devices that accepted it
     trouble      text               -- JSON: failed devices, retries used, last error
-) WITH (fillfactor = 50, vacuum_truncate = off, autovacuum_vacuum_cost_delay = 0,
+) WITH (fillfactor = 36, vacuum_truncate = off, autovacuum_vacuum_cost_delay = 0,
         autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 10000);
-CREATE INDEX work_queue ON notify_ext.work (taken, category_id, campaign text_pattern_ops, due_at, id);
+CREATE INDEX work_queue ON notify_ext.work (category_id, campaign text_pattern_ops, due_at, id);
 
 CREATE TABLE notify_ext.outcome (
     id           bigint PRIMARY KEY,

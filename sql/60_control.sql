@@ -94,8 +94,7 @@ DECLARE
 BEGIN
     FOR stop IN SELECT s.ctid, s.* FROM notify_ext.stop s FOR UPDATE SKIP LOCKED LOOP
         ids := ARRAY(SELECT w.id FROM notify_ext.work w
-                     WHERE w.taken = ANY ('{false,true}') AND w.category_id = stop.category_id
-                       AND w.campaign = stop.campaign AND w.id + 0 <= stop.last_id
+                     WHERE w.category_id = stop.category_id AND w.campaign = stop.campaign AND w.id + 0 <= stop.last_id
                      LIMIT 2000);
         IF ids = '{}' THEN
             DELETE FROM notify_ext.stop s WHERE s.ctid = stop.ctid;

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/icu_status.h"
+#include "core/json_text.h"
 #include "core/keys.h"
 
 namespace notify::core {
@@ -21,19 +22,6 @@ constexpr int kMaxDepth = 32;  // copying and printing JSON recurse
 constexpr std::size_t kImageFields = 40;
 constexpr std::size_t kLinkFields = 40;
 constexpr std::size_t kCollapseFields = 48;
-
-std::size_t escaped_size(char c) {
-  if (c == '"' || c == '\\' || c == '\n' || c == '\r' || c == '\t' || c == '\b' || c == '\f') {
-    return 2;
-  }
-  return static_cast<unsigned char>(c) < 0x20 ? 6 : 1;
-}
-
-std::size_t escaped_size(std::string_view text) {
-  std::size_t size = 0;
-  for (const char c : text) size += escaped_size(c);
-  return size;
-}
 
 std::size_t grapheme_start(std::string_view text, std::size_t offset) {
   UErrorCode status = U_ZERO_ERROR;
@@ -52,7 +40,8 @@ std::string cut(std::string_view text, std::size_t room) {
   if (escaped_size(text) <= room) return std::string{text};
   if (room < kEllipsis.size()) return {};
   std::size_t end = 0;
-  for (std::size_t used = kEllipsis.size(); (used += escaped_size(text[end])) <= room;) ++end;
+  for (std::size_t used = kEllipsis.size(); (used += escaped_size(text.substr(end, 1))) <= room;)
+    ++end;
   return std::string{text.substr(0, grapheme_start(text, end))}.append(kEllipsis);
 }
 

@@ -5,6 +5,7 @@ namespace {
 
 constexpr Duration kFirstDelay = 1ms;
 constexpr Duration kLongestDelay = 2048ms;  // about four seconds in all
+constexpr std::size_t kSortedRun = 4096;
 
 }  // namespace
 
@@ -26,12 +27,21 @@ protocol::Ids HintQueue::offer(std::size_t most, Time now) {
     ids.push_back(busy.hint.id);
   }
   busy_offered_ = ids.size();
+  while (sorted_ < std::min(most, fresh_.size())) sort_run();
   for (const kafka::Hint& hint : fresh_) {
     if (ids.size() == most) break;
     ids.push_back(hint.id);
   }
   offered_ = ids.size();
   return ids;
+}
+
+// Hints come by partition, and rows lie by id.
+void HintQueue::sort_run() {
+  const auto begin = fresh_.begin() + static_cast<std::ptrdiff_t>(sorted_);
+  sorted_ = std::min(sorted_ + kSortedRun, fresh_.size());
+  std::ranges::sort(begin, fresh_.begin() + static_cast<std::ptrdiff_t>(sorted_), {},
+                    &kafka::Hint::id);
 }
 
 kafka::Progress HintQueue::resolve(std::size_t used, protocol::Ids busy, Time now) {
@@ -48,18 +58,22 @@ kafka::Progress HintQueue::resolve(std::size_t used, protocol::Ids busy, Time no
   for (std::size_t i = 0; i < repeats; ++i) keep_if_busy(busy_[i].hint, 2 * busy_[i].delay);
   busy_.erase(busy_.begin(), busy_.begin() + static_cast<std::ptrdiff_t>(repeats));
   for (std::size_t i = repeats; i < used; ++i) {
-    used_[fresh_.front().partition] = fresh_.front().offset;
+    std::int64_t& offset = used_[fresh_.front().partition];
+    offset = std::max(offset, fresh_.front().offset);
     keep_if_busy(fresh_.front(), kFirstDelay);
     fresh_.pop_front();
+    --sorted_;
   }
   std::ranges::stable_sort(busy_, {}, &Busy::due);
 
   kafka::Progress progress = used_;
-  for (const Busy& waiting : busy_) {
-    std::int64_t& offset = progress[waiting.hint.partition];
-    offset = std::min(offset, waiting.hint.offset - 1);
-  }
-  if (busy_.empty()) used_.clear();
+  const auto stop_before = [&](const kafka::Hint& waiting) {
+    const auto known = progress.find(waiting.partition);
+    if (known != progress.end()) known->second = std::min(known->second, waiting.offset - 1);
+  };
+  for (const Busy& waiting : busy_) stop_before(waiting.hint);
+  for (std::size_t i = 0; i < sorted_; ++i) stop_before(fresh_[i]);
+  if (progress == used_ && busy_.empty()) used_.clear();
   return progress;
 }
 

@@ -33,7 +33,10 @@ class HintQueue {
     Time due;
   };
 
+  void sort_run();
+
   std::deque<kafka::Hint> fresh_;
+  std::size_t sorted_ = 0;  // those behind these are as they arrived
   std::vector<Busy> busy_;
   std::size_t busy_offered_ = 0;
   std::size_t offered_ = 0;

@@ -3,7 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include "sender/json_text.h"
+#include "core/json_text.h"
 
 namespace notify::sender::log {
 namespace {
@@ -19,7 +19,7 @@ spdlog::logger& logger() {
 
 void write(spdlog::level::level_enum level, std::string_view message) {
   std::string line = one_line(message);
-  if (chosen_format == Format::kJson) line = json_string(line);
+  if (chosen_format == Format::kJson) line = core::json_string(line);
   logger().log(level, spdlog::string_view_t{line});
 }
 

@@ -114,7 +114,7 @@ def test_a_dbas_own_indexes_stay_right_through_concurrent_rebuilds(stack, broker
         for index in (
             "message (lower(title)) WHERE user_id <> '7'",
             "message USING gin (to_tsvector('simple', title))",
-            "work (by_sql(id), state) WHERE taken",
+            "work (by_sql(id), state) WHERE state <> 'p'",
             "outcome (by_plpgsql(id))",
             "usage (used)",
         ):

@@ -1,6 +1,7 @@
 // notify_record()
 #include "core/content.h"
 #include "extension/api/arguments.h"
+#include "extension/pg/command.h"
 #include "extension/pg/json.h"
 #include "extension/queue/composer.h"
 #include "extension/queue/intake.h"
@@ -48,6 +49,24 @@ void check_size(const pg::Arguments& args) {
                   "A push holds 4 kB. Send an id, and let the app fetch the rest.");
 }
 
+// The names in the last call of this command, and what they stood for.
+struct Names {
+  std::string category;
+  std::int32_t category_id = 0;
+  optional<std::string> template_given;
+  std::string template_found;
+};
+
+std::int32_t read_category(const pg::Arguments& args, queue::Store& store) {
+  const std::string_view name = required_text(args, kCategory, "category");
+  auto& last = pg::per_command<Names>();
+  if (name != last.category) {
+    last.category_id = queue::category_named(store, name).id;
+    last.category = name;
+  }
+  return last.category_id;
+}
+
 void read_template(const pg::Arguments& args, queue::Store& store, queue::Message& message) {
   message.vars = pg::object_or_none(args.get<optional<pg::Json>>(kVars), "vars");
   if (args.is_null(kTemplate)) {
@@ -60,7 +79,13 @@ void read_template(const pg::Arguments& args, queue::Store& store, queue::Messag
                     "both a template and a title or body were given",
                     "Pass one or the other. A template's default text has the locale '*'.");
   }
-  message.template_name = queue::template_named(store, args.get<std::string_view>(kTemplate));
+  const auto name = args.get<std::string_view>(kTemplate);
+  auto& last = pg::per_command<Names>();
+  if (name != last.template_given) {
+    last.template_found = queue::template_named(store, name);
+    last.template_given = name;
+  }
+  message.template_name = last.template_found;
 }
 
 optional<std::int64_t> record(const pg::Arguments& args) {
@@ -68,10 +93,8 @@ optional<std::int64_t> record(const pg::Arguments& args) {
   check_size(args);
   queue::Store store{pg::Wait::kForTables};
 
-  const queue::Category category =
-      queue::category_named(store, required_text(args, kCategory, "category"));
   queue::Message message;
-  message.category_id = category.id;
+  message.category_id = read_category(args, store);
   message.event_key = required_text(args, kEventKey, "event_key");
   message.key_digest = core::digest(message.event_key);
   message.campaign = label(args, kCampaign, "campaign");

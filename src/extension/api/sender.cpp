@@ -73,9 +73,9 @@ NOTIFY_SQL_FUNCTION(notify_claim) {
 
 NOTIFY_SQL_FUNCTION(notify_settle) {
   using namespace notify;
-  const auto request = api::read_request<protocol::SettleRequest>(args);
+  auto request = api::read_request<protocol::SettleRequest>(args);
   std::string reply;
   pg::Procedure{args.info()}.in_transaction(
-      [&] { reply = protocol::encode(queue::settle(request)); });
+      [&] { reply = protocol::encode(queue::settle(std::move(request))); });
   return args.row(reply);
 }

@@ -1,9 +1,29 @@
 #include "extension/pg/access.h"
 
+#include "extension/pg/command.h"
+
 namespace notify::pg {
 namespace {
 
 constexpr const char* kName = "notify_ext";  // of the extension and of its private schema
+
+struct Known {
+  const char* name;
+  Oid id;
+  LOCKMASK locks = 0;
+};
+
+struct KnownRelations {
+  std::array<Known, 16> entries;
+  std::size_t count = 0;
+
+  template <typename Key>
+  Known* find(Key Known::* member, Key key) {
+    const auto end = entries.begin() + count;
+    const auto found = std::ranges::find(entries.begin(), end, key, member);
+    return found == end ? nullptr : &*found;
+  }
+};
 
 }  // namespace
 
@@ -39,6 +59,8 @@ core::Instant Access::now() {
 }
 
 Oid Access::relation_id(const char* name) {
+  auto& known = per_command<KnownRelations>();
+  if (const Known* entry = known.find(&Known::name, name)) return entry->id;
   const Oid id = call([&] {
     if (schema_ == InvalidOid) schema_ = get_namespace_oid(kName, true);
     return get_relname_relid(name, schema_);
@@ -48,16 +70,20 @@ Oid Access::relation_id(const char* name) {
                 std::string{"notify_ext."} + name + " does not exist",
                 "Do not drop or rename the extension's tables and indexes.");
   }
+  if (known.count < known.entries.size()) known.entries[known.count++] = {name, id};
   return id;
 }
 
 void Access::lock(Oid relation, LOCKMODE mode) const {
+  Known* entry = per_command<KnownRelations>().find(&Known::id, relation);
+  if (entry != nullptr && (entry->locks & LOCKBIT_ON(mode)) != 0) return;
   if (wait_ != Wait::kNever) {
     call([&] { LockRelationOid(relation, mode); });
   } else if (!call([&] { return ConditionalLockRelationOid(relation, mode); })) {
     throw Error(ERRCODE_LOCK_NOT_AVAILABLE, "a table of notify_ext is locked",
                 "Delivery goes on when the lock is released.");
   }
+  if (entry != nullptr) entry->locks |= LOCKBIT_ON(mode);
 }
 
 bool is_installed() {

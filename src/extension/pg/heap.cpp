@@ -1,5 +1,7 @@
 #include "extension/pg/heap.h"
 
+#include <utility>
+
 namespace notify::pg {
 namespace {
 
@@ -16,11 +18,7 @@ bool has_columns(Relation relation, std::span<const Oid> types) {
 
 Heap::~Heap() {
   if (is_unwinding()) return;
-  if (executor_ != nullptr) {
-    ExecDropSingleTupleTableSlot(staged_);
-    ExecCloseIndices(target_);
-    FreeExecutorState(executor_);
-  }
+  if (writer_) Writer::close(std::move(writer_));
   if (relation_ != nullptr) table_close(relation_, NoLock);
 }
 
@@ -60,27 +58,19 @@ void Heap::lock_to_write() {
 }
 
 void Heap::prepare_to_write() {
-  if (executor_ != nullptr) return;
+  if (writer_) return;
   lock_to_write();
-  call([&] {
-    executor_ = CreateExecutorState();
-    MemoryContext outer = MemoryContextSwitchTo(executor_->es_query_cxt);
-    target_ = makeNode(ResultRelInfo);
-    InitResultRelInfo(target_, relation_, 0, nullptr, 0);
-    ExecOpenIndices(target_, false);
-    staged_ = MakeSingleTupleTableSlot(RelationGetDescr(relation_), &TTSOpsVirtual);
-    MemoryContextSwitchTo(outer);
-  });
+  writer_ = Writer::open(relation_);
 }
 
 ItemPointerData Heap::insert() {
   call([&] {
-    table_tuple_insert(relation_, staged_, GetCurrentCommandId(true), 0, nullptr);
-    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
-    shim::insert_index_entries(target_, staged_, executor_, nullptr);
+    table_tuple_insert(relation_, writer_->staged, GetCurrentCommandId(true), 0, nullptr);
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer_->executor));
+    shim::insert_index_entries(writer_->target, writer_->staged, writer_->executor, nullptr);
     MemoryContextSwitchTo(outer);
   });
-  return staged_->tts_tid;
+  return writer_->staged->tts_tid;
 }
 
 std::optional<ItemPointerData> Heap::insert_if_unique() {
@@ -88,29 +78,29 @@ std::optional<ItemPointerData> Heap::insert_if_unique() {
   call([&] {
     const TransactionId transaction = GetCurrentTransactionId();
     const uint32 token = SpeculativeInsertionLockAcquire(transaction);
-    table_tuple_insert_speculative(relation_, staged_, GetCurrentCommandId(true), 0, nullptr,
-                                   token);
-    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
-    shim::insert_index_entries(target_, staged_, executor_, &conflict);
+    table_tuple_insert_speculative(relation_, writer_->staged, GetCurrentCommandId(true), 0,
+                                   nullptr, token);
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer_->executor));
+    shim::insert_index_entries(writer_->target, writer_->staged, writer_->executor, &conflict);
     MemoryContextSwitchTo(outer);
-    table_tuple_complete_speculative(relation_, staged_, token, !conflict);
+    table_tuple_complete_speculative(relation_, writer_->staged, token, !conflict);
     SpeculativeInsertionLockRelease(transaction);
   });
   if (conflict) return std::nullopt;
-  return staged_->tts_tid;
+  return writer_->staged->tts_tid;
 }
 
 std::optional<ItemPointerData> Heap::update(ItemPointerData old) {
   const TM_Result result = call([&] {
     CommandCounterIncrement();  // the old row may be our own
-    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
-    const TM_Result outcome =
-        shim::update_row(target_, &old, staged_, executor_, access_.waits_for_rows());
+    MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer_->executor));
+    const TM_Result outcome = shim::update_row(writer_->target, &old, writer_->staged,
+                                               writer_->executor, access_.waits_for_rows());
     MemoryContextSwitchTo(outer);
     return outcome;
   });
   if (result != TM_Ok) return std::nullopt;
-  return staged_->tts_tid;
+  return writer_->staged->tts_tid;
 }
 
 bool Heap::remove(ItemPointerData row) {
@@ -188,6 +178,39 @@ TupleTableSlot* Cursor::next() {
     slot_getallattrs(slot_);
     return slot_;
   });
+}
+
+TupleTableSlot* Cursor::read_on_to(std::int64_t id) {
+  constexpr std::uint64_t kLongestStep = 24;
+  constexpr int kRunToStart =
+      4;  // starting reads a whole index page, which a short run never repays
+  const std::uint64_t step = static_cast<std::uint64_t>(id) - std::exchange(last_id_, id);
+  const bool same_snapshot =
+      run_ < kRunToStart || snapshot_number_ == heap_.access().snapshot_number();
+  run_ = step > 0 && step <= kLongestStep && same_snapshot ? run_ + 1 : 0;
+  if (run_ < kRunToStart) return nullptr;
+  if (run_ == kRunToStart) {
+    ScanKeyData key;
+    call([&] { ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(id)); });
+    begin(1);
+    by_index_->xs_want_itup = true;
+    seek({&key, 1});
+  }
+  const bool found = call([&] {
+    CHECK_FOR_INTERRUPTS();
+    while (index_getnext_tid(by_index_, ForwardScanDirection) != nullptr) {
+      bool is_null = false;
+      const std::int64_t entry =
+          DatumGetInt64(index_getattr(by_index_->xs_itup, 1, by_index_->xs_itupdesc, &is_null));
+      if (entry > id) break;
+      if (entry < id || !index_fetch_heap(by_index_, slot_)) continue;
+      slot_getallattrs(slot_);
+      return true;
+    }
+    return false;
+  });
+  if (!found) run_ = 0;
+  return found ? slot_ : nullptr;
 }
 
 bool Cursor::first_entry(std::span<ScanKeyData> keys, Datum* values, bool* nulls) {

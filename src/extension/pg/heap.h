@@ -6,6 +6,7 @@
 #include <span>
 
 #include "extension/pg/access.h"
+#include "extension/pg/writer.h"
 
 namespace notify::pg {
 
@@ -28,12 +29,12 @@ class Heap {
   void stage(Fill&& fill) {
     prepare_to_write();
     call([&] {
-      ExecClearTuple(staged_);
-      ResetPerTupleExprContext(executor_);
-      MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(executor_));
-      fill(staged_->tts_values, staged_->tts_isnull);
+      ExecClearTuple(writer_->staged);
+      ResetPerTupleExprContext(writer_->executor);
+      MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer_->executor));
+      fill(writer_->staged->tts_values, writer_->staged->tts_isnull);
       MemoryContextSwitchTo(outer);
-      ExecStoreVirtualTuple(staged_);
+      ExecStoreVirtualTuple(writer_->staged);
     });
   }
 
@@ -53,9 +54,7 @@ class Heap {
   Relation relation_ = nullptr;
   std::optional<bool> unused_;
   bool may_write_ = false;
-  EState* executor_ = nullptr;
-  ResultRelInfo* target_ = nullptr;
-  TupleTableSlot* staged_ = nullptr;
+  std::unique_ptr<Writer> writer_;
 };
 
 // A pass over a table: by the named index, or with none, over all of it.
@@ -71,6 +70,9 @@ class Cursor {
   void seek(std::span<ScanKeyData> keys);
   // The next row with all its columns read, or null.
   TupleTableSlot* next();
+  // For an index on one bigint: the row with this id, if it lies a little past the one asked for
+  // last. Reading on is then cheaper than a new descent. Null says nothing about the row.
+  TupleTableSlot* read_on_to(std::int64_t id);
   // The index's first entry for `keys`, be its row dead or alive. It takes one descent, however
   // many dead entries await vacuum.
   bool first_entry(std::span<ScanKeyData> keys, Datum* values, bool* nulls);
@@ -88,6 +90,8 @@ class Cursor {
   IndexScanDesc by_index_ = nullptr;
   TableScanDesc whole_ = nullptr;
   TupleTableSlot* slot_ = nullptr;
+  std::int64_t last_id_ = 0;
+  int run_ = 0;  // how many ids have come close after one another
 };
 
 // Whether another transaction has updated or deleted the row since the snapshot, or is doing so.

@@ -48,16 +48,4 @@ void each_member(const Json& object, const std::function<bool(const Member&)>& v
   }
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  StringInfoData escaped;
-  call([&] {
-    char* terminated = pnstrdup(text.data(), text.size());
-    initStringInfo(&escaped);
-    escape_json(&escaped, terminated);
-    pfree(terminated);
-  });
-  out.append(escaped.data, escaped.len);
-  pfree(escaped.data);
-}
-
 }  // namespace notify::pg

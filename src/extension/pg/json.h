@@ -21,6 +21,4 @@ struct Member {
 // Visits an object's members until `visit` returns false.
 void each_member(const Json& object, const std::function<bool(const Member&)>& visit);
 
-void append_json_string(std::string& out, std::string_view text);
-
 }  // namespace notify::pg

@@ -11,6 +11,7 @@ extern "C" {
 
 #include <access/genam.h>
 #include <access/htup_details.h>
+#include <access/itup.h>
 #include <access/relation.h>
 #include <access/relscan.h>
 #include <access/table.h>
@@ -84,6 +85,14 @@ inline IndexScanDesc begin_index_scan(Relation heap, Relation index, Snapshot sn
 #else
   return index_beginscan(heap, index, snapshot, keys, 0);
 #endif
+}
+
+// Keeps its lock.
+inline void close_index(Relation index, [[maybe_unused]] IndexInfo* info) {
+#if PG_VERSION_NUM >= 170000
+  index_insert_cleanup(index, info);
+#endif
+  index_close(index, NoLock);
 }
 
 // With `conflict`, a unique index reports a duplicate there instead of waiting or raising.

@@ -79,15 +79,8 @@ class Scan {
     return *this;
   }
 
-  std::optional<Found<Row>> next() {
-    std::optional<Found<Row>> row;
-    if (TupleTableSlot* slot = cursor_.next()) {
-      detail::read(row.emplace().columns(), slot->tts_values, slot->tts_isnull);
-      row->place = slot->tts_tid;
-      row->changing = is_changing(slot);
-    }
-    return row;
-  }
+  std::optional<Found<Row>> next() { return row_in(cursor_.next()); }
+  std::optional<Found<Row>> read_on_to(std::int64_t id) { return row_in(cursor_.read_on_to(id)); }
 
   bool has_next() { return cursor_.next() != nullptr; }
 
@@ -103,6 +96,16 @@ class Scan {
   }
 
  private:
+  static std::optional<Found<Row>> row_in(TupleTableSlot* slot) {
+    std::optional<Found<Row>> row;
+    if (slot != nullptr) {
+      detail::read(row.emplace().columns(), slot->tts_values, slot->tts_isnull);
+      row->place = slot->tts_tid;
+      row->changing = is_changing(slot);
+    }
+    return row;
+  }
+
   Cursor cursor_;
 };
 
@@ -128,6 +131,13 @@ class Table {
   template <typename... Keys>
   std::optional<Found<Row>> find(const Keys&... keys) {
     return seek(Row::kKey, keys...).next();
+  }
+
+  // Quickest for ids in ascending order.
+  std::optional<Found<Row>> find(std::int64_t id) {
+    if (!ascending_) ascending_.emplace(*this, Row::kKey);
+    if (auto row = ascending_->read_on_to(id)) return row;
+    return seek(Row::kKey, id).next();
   }
 
   void insert(const Row& row) {
@@ -172,7 +182,9 @@ class Table {
   }
 
   Heap heap_;
-  std::list<KeptScan> scans_;  // after heap_, so that they end before it closes
+  // After heap_, so that they end before it closes.
+  std::list<KeptScan> scans_;
+  std::optional<Scan<Row>> ascending_;
 };
 
 // For recording. It takes no snapshot, so it neither misses a row that is newer than the

@@ -92,7 +92,7 @@ protocol::ClaimReply Claimer::claim(const protocol::ClaimRequest& request) {
   const bool relayed = settings::is_relayed_here();
   const bool scan_due = settings::enabled() && (!relayed || now >= next_due_scan_ ||
                                                 now < next_due_scan_ - kRelayedScanInterval);
-  if (settings::enabled() && overdue_timer_.is_due()) find_overdue(batch);
+  if (settings::enabled() && due_.is_sweep_due()) find_overdue(batch);
 
   bool more = false;
   for (const Lane lane : core::kLanes) {
@@ -112,14 +112,12 @@ protocol::ClaimReply Claimer::claim(const protocol::ClaimRequest& request) {
 }
 
 void Claimer::find_overdue(Batch& batch) {
-  const auto began = SweepTimer::Clock::now();
   overdue_ = {};
-  each_taken_row(batch.store, [&](const Work& work) {
+  due_.sweep(batch.store, [&](const Work& work) {
     if (batch.is_overdue(work) && (batch.may_send(work) || batch.is_stranded(work))) {
       overdue_[batch.transitions.routing.lane(stream_of(work))].push_back(work.id);
     }
   });
-  overdue_timer_.note_sweep(began);
 }
 
 bool Claimer::take_overdue(Batch& batch, Lane lane) {

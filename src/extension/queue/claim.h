@@ -25,7 +25,6 @@ class Claimer {
 
   DueScan due_;
   Instant next_due_scan_;
-  SweepTimer overdue_timer_;
   core::PerLane<std::deque<std::int64_t>> overdue_;
 };
 

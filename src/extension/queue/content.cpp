@@ -1,6 +1,7 @@
 #include "extension/queue/content.h"
 
 #include "core/content.h"
+#include "core/json_text.h"
 #include "extension/pg/json.h"
 
 namespace notify::queue {
@@ -11,9 +12,9 @@ std::string data_for_push(const optional<pg::Json>& data) {
   pg::each_member(*data, [&](const pg::Member& member) {
     core::check_data_key(member.key);
     json += json.empty() ? '{' : ',';
-    pg::append_json_string(json, member.key);
+    core::append_json_string(json, member.key);
     json += ':';
-    pg::append_json_string(json, member.text);
+    core::append_json_string(json, member.text);
     return json.size() <= core::kPayloadBytes;
   });
   if (!json.empty()) json += '}';
@@ -22,12 +23,23 @@ std::string data_for_push(const optional<pg::Json>& data) {
 
 namespace {
 
+// A whole audience mostly has the same options, and parsing them costs half as much as recording.
+const core::Part& prepared(const std::string& options) {
+  static std::string last;
+  static core::Part part;
+  if (options != last) {
+    part = core::prepare_options(options);
+    last = options;
+  }
+  return part;
+}
+
 Content fit(const Message& message, std::string_view title, std::string_view body,
             bool text_comes_later) {
   Content content;
   content.data = data_for_push(message.data);
   core::Part options;
-  if (message.options) options = core::prepare_options(*message.options);
+  if (message.options) options = prepared(*message.options);
   content.options = std::move(options.json);
 
   const auto room = core::text_room(content.data.size(), options.bytes);

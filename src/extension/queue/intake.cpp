@@ -1,5 +1,6 @@
 #include "extension/queue/intake.h"
 
+#include "extension/pg/command.h"
 #include "extension/queue/content.h"
 #include "extension/queue/signals.h"
 #include "extension/queue/transitions.h"
@@ -10,6 +11,14 @@ namespace {
 constexpr int kStandbysPerBatch = 1000;
 // Losing a race takes another look to settle. Losing this many means that it is no race.
 constexpr int kMostRaces = 1000;
+
+// A command that has found this many keys free in a row stops looking before it inserts. A wrong
+// guess leaves a dead row.
+constexpr int kFreeKeysToGuess = 16;
+
+struct Streak {
+  std::int64_t free_keys = 0;
+};
 
 enum class Key : std::uint8_t { kFree, kTaken, kContested };
 
@@ -44,10 +53,14 @@ std::int64_t next_id(Store& store) {
 
 // Returns what the key was. If it was free, the message now holds it.
 Key take_key(Store& store, Found<Message>& message) {
+  const std::int64_t streak = std::exchange(pg::per_command<Streak>().free_keys, 0);
   for (int race = 0; race < kMostRaces; ++race) {
-    const Key key = probe(store, message);
+    const Key key = race == 0 && streak >= kFreeKeysToGuess ? Key::kFree : probe(store, message);
     if (key != Key::kTaken && message.id == 0) message.id = next_id(store);
-    if (key != Key::kFree || store.messages.insert_if_unique(message)) return key;
+    if (key != Key::kFree) return key;
+    if (!store.messages.insert_if_unique(message)) continue;
+    pg::per_command<Streak>().free_keys = race == 0 ? streak + 1 : 0;
+    return key;
   }
   throw pg::Error(ERRCODE_UNIQUE_VIOLATION,
                   "a new row of notify_ext.message breaks a unique index other than its key's",

@@ -74,13 +74,13 @@ enum class State : char { kPending = 'p', kPublished = 'b', kSending = 'g' };
 struct Work {
   static constexpr const char* kTable = "work";
   static constexpr const char* kKey = "work_pkey";
-  static constexpr const char* kQueue = "work_queue";  // taken, category_id, campaign, due_at, id
+  static constexpr const char* kQueue = "work_queue";  // category_id, campaign, due_at, id
   std::int64_t id = 0;
   Instant due_at;
   std::int32_t category_id = 0, user_hash = 0, version = 0, attempts = 0;
   State state = State::kPending;
   core::Delay deferred_by = core::Delay::kNone;
-  bool taken = false, sliced = false;
+  bool sliced = false;
   std::string campaign;
   optional<Instant> held_since, first_due_at, published_at, charged_at, sent_at;
   optional<std::int32_t> digest_count;
@@ -88,8 +88,8 @@ struct Work {
   optional<std::string> trouble;
   auto columns() {
     return std::tie(id, due_at, category_id, user_hash, version, attempts, state, deferred_by,
-                    taken, sliced, campaign, held_since, first_due_at, published_at, charged_at,
-                    sent_at, digest_count, reached, trouble);
+                    sliced, campaign, held_since, first_due_at, published_at, charged_at, sent_at,
+                    digest_count, reached, trouble);
   }
 };
 

@@ -4,19 +4,62 @@ namespace notify::queue {
 namespace {
 
 constexpr int kRowsPerTurn = 256;
+// Beyond its reach, a sweep takes this many PENDING rows in a row for the start of the backlog.
+constexpr int kBacklogRows = 256;
 constexpr std::int64_t kAfterEveryId = INT64_MAX;
+
+Mark before(const Work& work) {
+  return {work.due_at, work.id - 1};
+}
+
+Mark after(const Work& work) {
+  return {work.due_at, work.id};
+}
+
+// The rows of one stream that lie beyond a mark.
+class StreamScan {
+ public:
+  StreamScan(Store& store, const Stream& stream, Mark from)
+      : scan_(store.work, Work::kQueue),
+        stream_(stream),
+        from_(from),
+        among_ties_(from.id != kAfterEveryId && from.due_at != Instant{}) {
+    // An index scan takes one range, so first the rest of the ties, and then the later times.
+    if (among_ties_) {
+      scan_.seek(stream.category_id, stream.campaign, from.due_at, pg::Above{from.id});
+    } else {
+      seek_later_times();
+    }
+  }
+
+  optional<Found<Work>> next() {
+    auto work = scan_.next();
+    if (work || !std::exchange(among_ties_, false)) return work;
+    seek_later_times();
+    return scan_.next();
+  }
+
+ private:
+  void seek_later_times() {
+    scan_.seek(stream_.category_id, stream_.campaign, pg::Above{from_.due_at});
+  }
+
+  pg::Scan<Work> scan_;
+  const Stream& stream_;
+  Mark from_;
+  bool among_ties_;
+};
 
 // In order. One whose rows have all gone is listed until vacuum.
 std::vector<Stream> list_streams(Store& store) {
   pg::Scan<Work> campaigns{store.work, Work::kQueue};
   pg::Scan<Work> categories{store.work, Work::kQueue};
   std::vector<Stream> streams;
-  bool taken = false;
   Stream found;
-  const auto columns = std::tie(taken, found.category_id, found.campaign);
+  const auto columns = std::tie(found.category_id, found.campaign);
   while ((!streams.empty() &&
-          campaigns.first_entry(columns, false, found.category_id, pg::Above{found.campaign})) ||
-         categories.first_entry(columns, false, pg::Above{found.category_id})) {
+          campaigns.first_entry(columns, found.category_id, pg::Above{found.campaign})) ||
+         categories.first_entry(columns, pg::Above{found.category_id})) {
     streams.push_back(found);
   }
   return streams;
@@ -33,26 +76,16 @@ void SweepTimer::note_sweep(Clock::time_point began) {
   next_ = now + std::max<Clock::duration>(std::chrono::seconds{1}, (now - began) * 50);
 }
 
-void each_taken_row(Store& store, const std::function<void(const Work&)>& visit) {
-  for (auto& scan = store.work.seek(Work::kQueue, true); const auto work = scan.next();) {
-    if (!work->changing) visit(*work);
-  }
-}
-
 optional<Instant> oldest_due(Store& store, core::Lane lane) {
   Routing routing{store};
   optional<Instant> oldest;
-  const auto note = [&](const Work& work) {
-    oldest = std::min(oldest.value_or(work.due_at), work.due_at);
-  };
-  each_taken_row(store, [&](const Work& work) {
-    if (work.state == State::kPublished && flows_in(lane, routing, stream_of(work))) note(work);
-  });
   for (const Stream& stream : list_streams(store)) {
     if (!flows_in(lane, routing, stream)) continue;
-    const auto first =
-        store.work.seek(Work::kQueue, false, stream.category_id, stream.campaign).next();
-    if (first) note(*first);
+    for (StreamScan scan{store, stream, {}}; const auto work = scan.next();) {
+      if (work->state == State::kSending) continue;
+      oldest = std::min(oldest.value_or(work->due_at), work->due_at);
+      break;
+    }
   }
   return oldest;
 }
@@ -62,26 +95,59 @@ void DueScan::listen() {
 }
 
 void DueScan::rewind_to(Instant due_at) {
-  for (auto& [stream, position] : positions_) {
-    if (due_at > position.due_at) continue;
-    position.due_at = std::max(due_at, Instant{});
-    position.id = 0;
+  const Mark mark{std::max(due_at, Instant{}), 0};
+  for (auto& [stream, track] : tracks_) {
+    track.floor = std::min(track.floor, mark);
+    track.position = std::min(track.position, mark);
   }
+}
+
+std::vector<Stream> DueScan::update_streams(Store& store) {
+  std::vector<Stream> streams = list_streams(store);
+  std::erase_if(tracks_, [&](const auto& entry) {
+    return !std::ranges::binary_search(streams, entry.first);
+  });
+  return streams;
+}
+
+void DueScan::sweep(Store& store, const std::function<void(const Work&)>& visit) {
+  const auto began = SweepTimer::Clock::now();
+  const bool below_floor = below_floor_timer_.is_due();
+  for (const Stream& stream : update_streams(store)) {
+    Track& track = tracks_[stream];
+    StreamScan scan{store, stream, below_floor ? Mark{} : track.floor};
+    auto work = scan.next();
+    track.floor = work ? before(*work) : Mark{store.now(), 0};
+    Mark last_held;
+    for (int pending = 0; work && work->due_at <= store.now() && pending < kBacklogRows;
+         work = scan.next()) {
+      if (work->state == State::kPending) {
+        if (!work->changing) track.position = std::min(track.position, before(*work));
+        pending += after(*work) > track.reach ? 1 : 0;
+      } else {
+        if (!work->changing) visit(*work);
+        last_held = after(*work);
+        pending = 0;
+      }
+    }
+    track.position = std::max(track.position, std::min(track.floor, Mark{store.now(), 0}));
+    track.reach = std::max(track.position, last_held);
+  }
+  if (below_floor) below_floor_timer_.note_sweep(began);
+  // Wading through dead entries says nothing about the cost of the next sweep, which will not.
+  sweep_timer_.note_sweep(below_floor ? SweepTimer::Clock::now() : began);
 }
 
 bool DueScan::walk(Store& store, Routing& routing, core::Lane lane, Instant due_by,
                    const Visit& visit) {
   next_due_[lane] = Instant::max();
-  std::vector<Stream> streams = list_streams(store);
-  std::erase_if(positions_, [&](const auto& entry) {
-    return !std::ranges::binary_search(streams, entry.first);
-  });
+  std::vector<Stream> streams = update_streams(store);
   std::erase_if(streams, [&](const Stream& stream) { return !flows_in(lane, routing, stream); });
   std::ranges::rotate(streams, std::ranges::upper_bound(streams, last_served_[lane]));
   while (!streams.empty()) {
     std::vector<Stream> unfinished;
     for (Stream& stream : streams) {
-      const Turn turn = take_turn(store.work, stream, lane, due_by, visit);
+      const Turn turn = take_turn(store, stream, lane, due_by, visit);
       if (turn == Turn::kNoRoom) return true;
       if (turn == Turn::kOver) unfinished.push_back(std::move(stream));
     }
@@ -90,44 +156,24 @@ bool DueScan::walk(Store& store, Routing& routing, core::Lane lane, Instant due_
   return false;
 }
 
-DueScan::Turn DueScan::take_turn(pg::Table<Work>& table, const Stream& stream, core::Lane lane,
+DueScan::Turn DueScan::take_turn(Store& store, const Stream& stream, core::Lane lane,
                                  Instant due_by, const Visit& visit) {
-  Position& position = positions_[stream];
-  const auto began = SweepTimer::Clock::now();
-  const bool sweeping = position.timer.is_due();
-  if (sweeping) position = {};
-
-  // An index scan takes one range, so first the rest of the ties, and then the later times.
-  pg::Scan<Work> scan{table, Work::kQueue};
-  bool among_ties = position.id != kAfterEveryId && position.due_at != Instant{};
-  const auto seek_later_times = [&] {
-    scan.seek(false, stream.category_id, stream.campaign, pg::Above{position.due_at});
-  };
-  if (among_ties) {
-    scan.seek(false, stream.category_id, stream.campaign, position.due_at, pg::Above{position.id});
-  } else {
-    seek_later_times();
-  }
-
+  Track& track = tracks_[stream];
+  StreamScan scan{store, stream, track.position};
   for (int rows = 0; rows < kRowsPerTurn; ++rows) {
     auto work = scan.next();
-    if (!work && std::exchange(among_ties, false)) {
-      seek_later_times();
-      work = scan.next();
-    }
-    if (sweeping && rows == 0) position.timer.note_sweep(began);
     if (!work || work->due_at > due_by) {
       if (work) next_due_[lane] = std::min(next_due_[lane], work->due_at);
-      if (due_by >= position.due_at) position = {due_by, kAfterEveryId, position.timer};
+      track.position = std::max(track.position, Mark{due_by, kAfterEveryId});
       return Turn::kExhausted;
     }
-    const Position passed{work->due_at, work->id, position.timer};
-    if (!work->changing && !visit(*work)) {
-      position = {passed.due_at, passed.id - 1, passed.timer};
-      return Turn::kNoRoom;
+    const Mark passed = after(*work);  // the visit may change the row
+    if (work->state == State::kPending && !work->changing) {
+      if (!visit(*work)) return Turn::kNoRoom;
+      last_served_[lane] = stream;
     }
-    position = passed;
-    last_served_[lane] = stream;
+    track.position = passed;
+    track.reach = std::max(track.reach, passed);
   }
   return Turn::kOver;
 }

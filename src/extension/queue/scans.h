@@ -23,15 +23,18 @@ class SweepTimer {
   Clock::time_point next_;
 };
 
-// Visits every PUBLISHED and SENDING row that no other transaction is changing.
-void each_taken_row(Store& store, const std::function<void(const Work&)>& visit);
+// A point between two rows of a stream: just after the row with this due time and id.
+struct Mark {
+  Instant due_at{};
+  std::int64_t id = 0;
+  auto operator<=>(const Mark&) const = default;
+};
 
 // When the longest-waiting unpaused row of the lane that no sender has yet fell due, or will.
 optional<Instant> oldest_due(Store& store, core::Lane lane);
 
 // Walks the PENDING rows of each stream in the order they fall due, and remembers how far it got.
-// A commit of earlier rows moves it back, and so does a timer, for what no commit announces:
-// a prepared transaction, or a row that was locked when it passed.
+// A commit of earlier rows moves it back.
 class DueScan {
  public:
   // Returns false if there was no room for the row, which ends the walk.
@@ -46,22 +49,30 @@ class DueScan {
   // Returns whether any may be left.
   bool walk(Store& store, Routing& routing, core::Lane lane, Instant due_by, const Visit& visit);
 
+  // Visits the PUBLISHED and SENDING rows, which lie at the front of their streams. It also moves
+  // the walk back for what no commit announces: a prepared transaction, or a row that was locked.
+  void sweep(Store& store, const std::function<void(const Work&)>& visit);
+  [[nodiscard]] bool is_sweep_due() const { return sweep_timer_.is_due(); }
+
   // When the first row that the last walks found too early falls due.
   [[nodiscard]] Instant next_due() const { return std::min(next_due_.urgent, next_due_.bulk); }
 
  private:
-  struct Position {
-    Instant due_at = Instant{};
-    std::int64_t id = 0;  // the last one passed, among those due at that very time
-    SweepTimer timer;
+  struct Track {
+    Mark floor;     // there is no row before this
+    Mark position;  // of the walk
+    Mark reach;     // the furthest that the walk has been, while rows there may be under way
   };
   enum class Turn : std::uint8_t { kExhausted, kOver, kNoRoom };
 
-  Turn take_turn(pg::Table<Work>& table, const Stream& stream, core::Lane lane, Instant due_by,
+  std::vector<Stream> update_streams(Store& store);
+  Turn take_turn(Store& store, const Stream& stream, core::Lane lane, Instant due_by,
                  const Visit& visit);
 
   signals::DueListener listener_;
-  std::map<Stream, Position> positions_;
+  std::map<Stream, Track> tracks_;
+  SweepTimer sweep_timer_;
+  SweepTimer below_floor_timer_;
   core::PerLane<Stream> last_served_;
   core::PerLane<Instant> next_due_{Instant::max(), Instant::max()};
 };

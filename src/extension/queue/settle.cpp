@@ -58,10 +58,11 @@ bool record(Transitions& transitions, const Report& report) {
 
 }  // namespace
 
-protocol::SettleReply settle(const protocol::SettleRequest& request) {
+protocol::SettleReply settle(protocol::SettleRequest request) {
   Store store{pg::Wait::kNever};
   Transitions transitions{store};
   protocol::SettleReply reply;
+  std::ranges::sort(request.reports, {}, &Report::id);  // as the rows lie
   for (const Report& report : request.reports) {
     remove_dead_devices(store, report);
     if (!record(transitions, report)) reply.busy.push_back(report.id);

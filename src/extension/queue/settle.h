@@ -6,6 +6,6 @@
 namespace notify::queue {
 
 // In a transaction of its own.
-protocol::SettleReply settle(const protocol::SettleRequest& request);
+protocol::SettleReply settle(protocol::SettleRequest request);
 
 }  // namespace notify::queue

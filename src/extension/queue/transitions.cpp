@@ -45,12 +45,11 @@ bool Transitions::settle_ledger(bool written) {
 bool Transitions::move(Found<Work>& work, State state) {
   const State old = std::exchange(work.state, state);
   ++work.version;
-  work.taken = state != State::kPending;
-  work.held_since = work.taken ? optional{store.now()} : std::nullopt;
+  work.held_since = state == State::kPending ? std::nullopt : optional{store.now()};
   if (!settle_ledger(store.work.update(work))) return false;
   const int change = int{state == State::kPublished} - int{old == State::kPublished};
   if (change != 0) published_[routing.lane(stream_of(work))] += change;
-  if (!work.taken) signals::announce_due(work.due_at);
+  if (state == State::kPending) signals::announce_due(work.due_at);
   return true;
 }
 

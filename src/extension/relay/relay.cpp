@@ -47,7 +47,7 @@ core::Duration Relay::cycle() {
     if (!installed) return;
     queue::Store store{pg::Wait::kNever};
     queue::Routing routing{store};
-    if (count_timer_.is_due()) count_published(store, routing);
+    if (due_.is_sweep_due()) count_published(store, routing);
     for (const Lane lane : core::kLanes) more |= publish_due(store, routing, lane);
   });
   if (more) return 0s;
@@ -104,7 +104,7 @@ void Relay::collect_reports() {
     pg::report(LOG, "notify_ext: Kafka: " + line.text);
   }
   for (const auto& [id, ok] : events.deliveries) {
-    // A failed one is still PENDING, and the scan's timer brings it round again.
+    // A failed one is still PENDING, and the next sweep brings it round again.
     ok ? delivered_.push_back(id) : forget(id);
   }
   if (!events.deliveries.empty()) delivery_error_ = events.last_error;
@@ -136,13 +136,11 @@ void Relay::mark_delivered(queue::Store& store) {
 }
 
 void Relay::count_published(queue::Store& store, queue::Routing& routing) {
-  const auto began = Clock::now();
   core::PerLane<std::int64_t> counts;
-  queue::each_taken_row(store, [&](const Work& work) {
+  due_.sweep(store, [&](const Work& work) {
     if (work.state == queue::State::kPublished) ++counts[routing.lane(stream_of(work))];
   });
   for (const Lane lane : core::kLanes) signals::set_published(lane, counts[lane]);
-  count_timer_.note_sweep(began);
 }
 
 // Returns whether to come back at once.

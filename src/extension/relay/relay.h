@@ -45,7 +45,7 @@ class Relay {
   Clock::time_point next_log_at_;
 
   queue::DueScan due_;
-  queue::SweepTimer count_timer_;
+
   std::unordered_map<std::int64_t, Hint> unmarked_;  // produced, and still PENDING
   core::PerLane<std::int64_t> unmarked_count_;
   std::vector<std::int64_t> delivered_;

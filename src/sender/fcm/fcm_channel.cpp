@@ -5,8 +5,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "core/json_text.h"
 #include "sender/fcm/payload.h"
-#include "sender/json_text.h"
 
 namespace notify::sender::fcm {
 namespace {
@@ -139,7 +139,7 @@ void FcmChannel::send(const std::vector<Request>& requests) {
         held.push_back({request, core::Verdict::kHeld, 0, kStopping});
       } else if (!index) {
         held.push_back({request, core::Verdict::kHeld, 0, "not sent: no key for the project"});
-        unknown_project_.set("pushes for project " + json_string(id.substr(0, 60)) +
+        unknown_project_.set("pushes for project " + core::json_string(id.substr(0, 60)) +
                                  " are held; pass its key with --credentials",
                              now);
       } else {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/json_text.h"
 #include "core/keys.h"
 #include "sender/fcm/json_fields.h"
-#include "sender/json_text.h"
 
 namespace notify::sender::fcm {
 namespace {
@@ -83,7 +83,7 @@ class Writer {
   void field(std::string_view text, std::string_view value) {
     if (value.empty()) return;
     name(text);
-    append_json_string(out_, value);
+    core::append_json_string(out_, value);
   }
 
   std::string collapse_key(Platform platform) const {

@@ -18,6 +18,15 @@ TEST(HintQueue, UnusedHintsAreOfferedAgainAndNotCommitted) {
   EXPECT_EQ(queue.offer(10, kStart), (Ids{13}));
 }
 
+TEST(HintQueue, OffersByIdAndCommitsNoOffsetPastAHintThatWaits) {
+  HintQueue queue;
+  queue.add({{30, 7, 0}, {10, 8, 0}, {20, 3, 1}});
+  EXPECT_EQ(queue.offer(2, kStart), (Ids{10, 20}));
+  EXPECT_EQ(queue.resolve(2, {}, kStart), (Progress{{0, 6}, {1, 3}}));
+  EXPECT_EQ(queue.offer(2, kStart), Ids{30});
+  EXPECT_EQ(queue.resolve(1, {}, kStart), (Progress{{0, 8}, {1, 3}}));
+}
+
 TEST(HintQueue, BusyHintHoldsBackItsOffsetUntilUsed) {
   HintQueue queue;
   queue.add({{11, 4, 0}, {12, 5, 0}, {13, 6, 0}});

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace notify::sender {
+namespace notify::core {
 
 // Bytes that are not UTF-8 are replaced.
 std::string json_string(std::string_view text);
@@ -12,4 +12,7 @@ std::string json_string(std::string_view text);
 // For text known to be UTF-8, which seldom needs any escape.
 void append_json_string(std::string& out, std::string_view text);
 
-}  // namespace notify::sender
+// What that takes, without the quotes.
+std::size_t escaped_size(std::string_view text);
+
+}  // namespace notify::core
