@@ -41,13 +41,13 @@ std::string body_of(const http::Response& response, const std::string& server,
 
 AccessToken parse_token(const std::string& body, const std::string& server, std::string project) {
   const json reply = json::parse(body, nullptr, false);
-  std::string text = text_at(reply, "access_token");
-  if (text.empty() || !std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; })) {
+  auto bearer = http::BearerToken::from(text_at(reply, "access_token"));
+  if (!bearer) {
     throw std::runtime_error(server + " answered without a usable access_token");
   }
   const json& expires_in = child(reply, "expires_in");
   const double seconds = expires_in.is_number() ? expires_in.get<double>() : 3600;
-  return {std::move(project), std::move(text), from_seconds(std::clamp(seconds, 1.0, 86400.0))};
+  return {std::move(project), std::move(*bearer), from_seconds(std::clamp(seconds, 1.0, 86400.0))};
 }
 
 struct Key {

@@ -13,7 +13,7 @@ namespace notify::sender::fcm {
 
 struct AccessToken {
   std::string project;
-  std::string text;
+  http::BearerToken bearer;
   Duration lifetime{};
 };
 

@@ -51,9 +51,7 @@ Time TokenKeeper::fetch(const std::stop_token& stop) {
   try {
     const AccessToken token = credentials_->fetch(trust_, stop);
     auto endpoint = std::make_shared<const http::Endpoint>(
-        base_url_ + "/v1/projects/" + token.project + "/messages:send",
-        std::vector<std::string>{"Authorization: Bearer " + token.text,
-                                 "Content-Type: application/json", "Accept:", "Expect:"});
+        base_url_ + "/v1/projects/" + token.project + "/messages:send", token.bearer);
     const Time end = asked + token.lifetime;
     listener_.on_access(
         {token.project, std::move(endpoint), end - std::min(kExpiryMargin, token.lifetime / 10)});

@@ -24,12 +24,25 @@ struct Trust {
   std::string ca_file;
 };
 
+// An access token that is safe in a header.
+class BearerToken {
+ public:
+  static std::optional<BearerToken> from(std::string text);
+  const std::string& text() const { return text_; }
+
+ private:
+  explicit BearerToken(std::string text) : text_(std::move(text)) {}
+  std::string text_;
+};
+
 // Where to send, and with which headers.
 class Endpoint {
  public:
   enum class Route { kUsual, kNeverByProxy };
 
   Endpoint(std::string url, const std::vector<std::string>& headers, Route route = Route::kUsual);
+  // For posting JSON.
+  Endpoint(std::string url, const BearerToken& token);
   ~Endpoint() { curl_slist_free_all(headers_); }
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
@@ -39,6 +52,7 @@ class Endpoint {
 
  private:
   std::string url_;
+  std::string target_;
   curl_slist* headers_ = nullptr;
   bool direct_;
 };
