@@ -22,7 +22,7 @@ packages_for() {
       echo make cmake ninja-build g++ pkg-config libpq-dev librdkafka-dev libcurl4-openssl-dev \
         libssl-dev libnghttp2-dev libevent-dev libsimdjson-dev nlohmann-json3-dev libcpp-jwt-dev \
         libcli11-dev libspdlog-dev libicu-dev libxxhash-dev libmsgpack-cxx-dev prometheus-cpp-dev \
-        libcpp-httplib-dev libfmt-dev zlib1g-dev
+        libcpp-httplib-dev libmimalloc-dev libfmt-dev zlib1g-dev
       postgres "postgresql-server-dev-$major"
       ;;
     demo)

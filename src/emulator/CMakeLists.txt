@@ -13,4 +13,4 @@ target_link_libraries(notify_emulator PUBLIC PkgConfig::EMULATOR_NET
                       PRIVATE simdjson::simdjson cpp-jwt::cpp-jwt nlohmann_json::nlohmann_json)
 
 add_executable(notify-fcm-emulator main.cpp)
-target_link_libraries(notify-fcm-emulator PRIVATE notify_emulator CLI11::CLI11)
+target_link_libraries(notify-fcm-emulator PRIVATE ${allocator} notify_emulator CLI11::CLI11)

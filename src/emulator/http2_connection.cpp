@@ -17,6 +17,7 @@ constexpr uint32_t kMaxStreams = 100;
 constexpr int32_t kStreamWindowBytes = 1 << 20;
 constexpr int32_t kConnectionWindowBytes = 16 << 20;
 constexpr size_t kMaxRecordBytes = 16 * 1024;
+constexpr long kReadBufferBytes = 64 * 1024;
 
 // Closing at once could reset the connection before the client has read its last answers.
 constexpr timeval kLinger{1, 0};
@@ -33,6 +34,15 @@ nghttp2_nv header(std::string_view name, std::string_view value) {
   return {bytes(name), bytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NONE};
 }
 
+// OpenSSL's own read-ahead moves all that it holds for each record, and libcurl's records are
+// small.
+void buffer_reads(SSL* socket) {
+  BIO* buffer = BIO_new(BIO_f_buffer());
+  BIO_set_read_buffer_size(buffer, kReadBufferBytes);
+  BIO_push(buffer, BIO_new_socket(SSL_get_fd(socket), BIO_NOCLOSE));
+  SSL_set0_rbio(socket, buffer);
+}
+
 class Http2Connection final : public Connection {
  public:
   Http2Connection(Server& server, uint64_t number, TlsSocket socket)
@@ -43,7 +53,7 @@ class Http2Connection final : public Connection {
         writable_(on<&Http2Connection::flush_later>(SSL_get_fd(socket_.get()), EV_WRITE)),
         lingered_(on<&Http2Connection::close>(-1, 0)),
         session_(new_session()) {
-    SSL_set_read_ahead(socket_.get(), 1);
+    buffer_reads(socket_.get());
     const nghttp2_settings_entry settings[] = {
         {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams},
         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kStreamWindowBytes}};
@@ -168,7 +178,7 @@ class Http2Connection final : public Connection {
         return close();
       }
       // Whatever is still in the socket wakes the loop again; OpenSSL's own buffer would not.
-      if (!SSL_has_pending(socket_.get())) break;
+      if (!SSL_has_pending(socket_.get()) && BIO_pending(SSL_get_rbio(socket_.get())) == 0) break;
     }
     flush_later();
   }

@@ -13,4 +13,4 @@ target_link_libraries(notify_sender
   PRIVATE PkgConfig::CRYPTO spdlog::spdlog PkgConfig::LIBPQ PkgConfig::HTTPLIB ${PROMETHEUS})
 
 add_executable(notify-sender main.cpp)
-target_link_libraries(notify-sender notify_sender)
+target_link_libraries(notify-sender ${allocator} notify_sender)

@@ -184,6 +184,7 @@ TupleTableSlot* Cursor::read_on_to(std::int64_t id) {
   constexpr std::uint64_t kLongestStep = 24;
   constexpr int kRunToStart =
       4;  // starting reads a whole index page, which a short run never repays
+  if (IsolationIsSerializable()) return nullptr;  // only next() filters such a scan
   const std::uint64_t step = static_cast<std::uint64_t>(id) - std::exchange(last_id_, id);
   const bool same_snapshot =
       run_ < kRunToStart || snapshot_number_ == heap_.access().snapshot_number();

@@ -1,6 +1,5 @@
 #include "sender/http/pool.h"
 
-#include <malloc.h>
 #include <sched.h>
 
 #include <thread>
@@ -144,10 +143,7 @@ class Pool::Loop {
     pool_.connections_ -= closed;
     const std::size_t most_spare =
         std::max<std::size_t>(connections_.size(), 1) * Connection::kStreams;
-    if (closed > 0 && spare_.size() > most_spare) {
-      spare_.resize(most_spare);
-      malloc_trim(0);
-    }
+    if (closed > 0 && spare_.size() > most_spare) spare_.resize(most_spare);
   }
 
   void share_load() {
