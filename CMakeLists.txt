@@ -60,6 +60,10 @@ add_library(shifted_clock MODULE EXCLUDE_FROM_ALL scripts/stack/shifted_clock.cp
 target_compile_options(shifted_clock PRIVATE -fno-sanitize=all)
 target_link_options(shifted_clock PRIVATE -fno-sanitize=all)
 
+add_library(sanitizer_first MODULE EXCLUDE_FROM_ALL scripts/stack/sanitizer_first.cpp)
+target_compile_options(sanitizer_first PRIVATE -fno-sanitize=all)
+target_link_options(sanitizer_first PRIVATE -fno-sanitize=all LINKER:-z,initfirst)
+
 # PGXS links the extension, against the very libraries whose headers were compiled here.
 pkg_check_modules(EXTENSION REQUIRED rdkafka icu-uc icu-i18n libxxhash)
 list(JOIN EXTENSION_LINK_LIBRARIES " " extension_link_flags)

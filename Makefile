@@ -69,7 +69,7 @@ uninstall: configure
 
 # What the private clusters of the demo, the tests and the benchmark load.
 stage: extension
-	@cmake --build $(BUILD) --target shifted_clock >/dev/null
+	@cmake --build $(BUILD) --target shifted_clock sanitizer_first >/dev/null
 	@rm -rf $(BUILD)/stage
 	@$(PGXS_MAKE) install DESTDIR=stage
 

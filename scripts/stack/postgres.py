@@ -83,8 +83,7 @@ class Postgres(Process):
             installation.run_as_server("pg_basebackup", "-D", self.data, "-d", source, *options)
         if self._clock_file:
             self._write_for_server(self._clock_file, "\0" * 8)
-            library = shutil.copy(build.existing(build.folder() / _CLOCK_LIBRARY), self.folder)
-            installation.give_to_server(Path(library))
+            self._copy_for_server(_CLOCK_LIBRARY)
 
     def start(self) -> "Postgres":
         self._write_settings()
@@ -242,10 +241,16 @@ class Postgres(Process):
         draft.chmod(0o600)
         installation.give_to_server(draft).replace(path)
 
+    def _copy_for_server(self, library: str) -> str:
+        copy = shutil.copy(build.existing(build.folder() / library), self.folder)
+        return str(installation.give_to_server(Path(copy)))
+
     def _server_environment(self) -> dict[str, object]:
         preload = list(build.sanitizer_runtime())
         # Postgres leaves its memory to the operating system at exit.
         variables: dict[str, object] = {"ASAN_OPTIONS": "detect_leaks=0"}
+        if preload:
+            preload.append(self._copy_for_server("libsanitizer_first.so"))
         if self._clock_file:
             preload.append(str(self.folder / _CLOCK_LIBRARY))
             variables["SHIFTED_CLOCK_FILE"] = self._clock_file
