@@ -24,6 +24,7 @@ class Scene:
     stack: Stack
     journal: Journal
     random: random.Random
+    has_other_faults: bool
     name: str = ""
 
     @contextlib.contextmanager
@@ -84,7 +85,9 @@ def restart_sender(scene: Scene) -> None:
     name, sender = scene.any_sender()
     with scene.fault(name):
         if sender.stop() != 0:
-            raise StackError(f"{name} did not stop cleanly:\n{sender.log(True)[-3000:]}")
+            if not (scene.has_other_faults and "gave up with" in sender.log(True)):
+                raise StackError(f"{name} did not stop cleanly:\n{sender.log(True)[-3000:]}")
+            scene.name = "kill_sender"  # Hangs and a crash used up its time, so it ended itself.
         time.sleep(scene.random.uniform(0, 1))
         sender.start()
 
@@ -222,7 +225,7 @@ class Troublemaker:
     def __init__(self, series: Series, stack: Stack, plan: Plan, journal: Journal) -> None:
         self._series = series
         self._pause = plan.pause
-        self._scene = Scene(stack, journal, plan.random(series[0].__name__))
+        self._scene = Scene(stack, journal, plan.random(series[0].__name__), plan.faults == "all")
 
     def run(self, enough: Callable[[], bool], stop: threading.Event) -> None:
         scene = self._scene
