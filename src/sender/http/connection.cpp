@@ -15,9 +15,23 @@ void cork(int socket, int on) {
   setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
 }
 
+bool has_hung_up(int socket) {
+  pollfd state{socket, POLLRDHUP, 0};
+  return socket >= 0 && poll(&state, 1, 0) > 0;
+}
+
 }  // namespace
 
-Connection::Connection(Time now) : multi_(curl_multi_init()), last_sign_of_life_(now) {
+Connection::Connection(Time now) : last_sign_of_life_(now) {
+  start_afresh();
+}
+
+void Connection::start_afresh() {
+  if (multi_ != nullptr) curl_multi_cleanup(multi_);
+  sockets_.clear();
+  last_socket_ = -1;
+  answered_ = false;
+  multi_ = curl_multi_init();
   if (multi_ == nullptr) throw std::bad_alloc{};
   // The second takes over while the first winds down after a GOAWAY.
   curl_multi_setopt(multi_, CURLMOPT_MAX_HOST_CONNECTIONS, 2L);
@@ -32,6 +46,7 @@ Connection::~Connection() {
 
 int Connection::on_socket(CURL*, curl_socket_t socket, int what, void* self, void*) {
   std::vector<pollfd>& sockets = static_cast<Connection*>(self)->sockets_;
+  static_cast<Connection*>(self)->last_socket_ = socket;
   std::erase_if(sockets, [socket](const pollfd& known) { return known.fd == socket; });
   if (what != CURL_POLL_REMOVE) {
     const int events =
@@ -55,7 +70,12 @@ bool Connection::is_spent(Time now, Duration idle_limit) const {
 }
 
 void Connection::add(std::unique_ptr<Transfer> transfer, Time now) {
-  if (transfers_.empty()) last_sign_of_life_ = now;
+  if (transfers_.empty()) {
+    last_sign_of_life_ = now;
+    // A recent libcurl does not always look before it reuses a connection. What it wrote to a
+    // closed one would count as having perhaps arrived, and cost a retry.
+    if (has_hung_up(last_socket_)) start_afresh();
+  }
   if (curl_multi_add_handle(multi_, transfer->easy()) != CURLM_OK) throw std::bad_alloc{};
   transfers_.push_back(std::move(transfer));
   ++unsent_;

@@ -40,10 +40,12 @@ class Connection {
 
  private:
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);
+  void start_afresh();
   void run_timers();
   void note(const Exchange& exchange, CURL* easy, Time now);
 
-  CURLM* multi_;
+  CURLM* multi_ = nullptr;
+  int last_socket_ = -1;  // still libcurl's, though unnamed, while there is no transfer
   std::vector<pollfd> sockets_;
   std::vector<std::unique_ptr<Transfer>> transfers_;
   int unsent_ = 0;
