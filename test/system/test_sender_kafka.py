@@ -3,11 +3,10 @@
 import contextlib
 
 import pytest
-from confluent_kafka import libversion
 
 from helpers import ready, record, round_trip, titles
 from sender_helpers import get, metrics, wait_for_ok, wait_for_problem
-from stack import Kafka
+from stack import Kafka, build
 from stack.process import ReservedPort
 from stack.waiting import wait_until
 
@@ -117,7 +116,7 @@ def test_a_wrong_password_is_reported_and_never_shown(stack, secure_broker):
 
 def test_scram_works_or_is_said_not_to(stack, secure_broker):
     s = secured(stack, secure_broker, "SASL_TLS", "SCRAM-SHA-256")
-    if libversion()[1] < 0x02060100:
+    if [int(part) for part in build.option("RDKAFKA_VERSION").split(".")] < [2, 6, 1]:
         s.sender.wait_for_log("cannot log in to Kafka 4 with SCRAM")
     else:
         s.postgres.wait_for_log("created topic")
