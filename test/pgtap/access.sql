@@ -39,6 +39,7 @@ SELECT gives($$SELECT role FROM permission WHERE privilege_type = 'USAGE'$$, '(n
 SELECT bag_eq($$SELECT name || ' ' || role FROM permission WHERE private AND privilege_type = 'EXECUTE'$$,
               ARRAY['claim notify_sender', 'settle notify_sender', 'heartbeat notify_sender', 'sign_off notify_sender',
                     'tidy notify_sender', 'health notify_monitor', 'health notify_admin',
+                    'lane_of notify_monitor', 'lane_of notify_admin',
                     'is_paused notify_app', 'is_paused notify_monitor', 'is_paused notify_admin'],
               'the only private functions granted are the sender''s, and those that views call');
 SELECT is_empty($$SELECT rolname FROM pg_roles r WHERE rolname LIKE 'notify\_%'
