@@ -106,17 +106,24 @@ void Connection::run_timers() {
   if (!established_ && !transfers_.empty()) established_ = transfers_.front()->has_left();
 }
 
+// Of the oldest transfer. libcurl's own timeouts would put each in a tree, and move it at each
+// read.
+Time Connection::deadline() const {
+  if (transfers_.empty()) return kNever;
+  return transfers_.front()->started() + (established_ ? kTimeout : kConnectTimeout);
+}
+
 Time Connection::watch(std::vector<pollfd>& sockets, Time now) const {
   const bool resting = now < rest_until_;
   for (pollfd socket : sockets_) {
     if (resting && socket.events == POLLIN) socket.events = POLLRDHUP;
     sockets.push_back(socket);
   }
-  return resting ? std::min(timer_, rest_until_) : timer_;
+  return std::min({timer_, deadline(), resting ? rest_until_ : kNever});
 }
 
 bool Connection::act(std::span<const pollfd> sockets, Time now) {
-  bool acted = now >= timer_;
+  bool acted = now >= std::min(timer_, deadline());
   for (const pollfd& socket : sockets) {
     if (socket.revents == 0) continue;
     const int events = ((socket.revents & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
@@ -133,16 +140,19 @@ void Connection::collect(std::vector<Exchange>& exchanges,
                          std::vector<std::unique_ptr<Transfer>>& spare) {
   const Time now = Clock::now();
   const std::size_t before = transfers_.size();
-  int left = 0;
-  while (const CURLMsg* message = curl_multi_info_read(multi_, &left)) {
-    Transfer& transfer = Transfer::of(message->easy_handle);
-    exchanges.push_back(transfer.conclude(message->data.result));
+  const auto end = [&](Transfer& transfer, CURLcode result) {
+    exchanges.push_back(transfer.conclude(result));
     note(exchanges.back(), transfer.easy(), now);
     curl_multi_remove_handle(multi_, transfer.easy());
     const auto place = std::ranges::find(transfers_, &transfer, &std::unique_ptr<Transfer>::get);
     if (transfer.is_reusable()) spare.push_back(std::move(*place));
     transfers_.erase(place);
+  };
+  int left = 0;
+  while (const CURLMsg* message = curl_multi_info_read(multi_, &left)) {
+    end(Transfer::of(message->easy_handle), message->data.result);
   }
+  while (now >= deadline()) end(*transfers_.front(), CURLE_OPERATION_TIMEDOUT);
   if (transfers_.size() == before) return;
   run_timers();  // a transfer that waited for a stream may now start
   // Each read visits every transfer, so a full connection lets its answers gather for a while.

@@ -42,12 +42,13 @@ class Connection {
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);
   void start_afresh();
   void run_timers();
+  Time deadline() const;
   void note(const Exchange& exchange, CURL* easy, Time now);
 
   CURLM* multi_ = nullptr;
   int last_socket_ = -1;  // still libcurl's, though unnamed, while there is no transfer
   std::vector<pollfd> sockets_;
-  std::vector<std::unique_ptr<Transfer>> transfers_;
+  std::vector<std::unique_ptr<Transfer>> transfers_;  // oldest first
   int unsent_ = 0;
   bool established_ = false;
   bool answered_ = false;

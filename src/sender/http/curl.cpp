@@ -10,8 +10,6 @@
 namespace notify::sender::http {
 namespace {
 
-constexpr long kConnectTimeoutMs = 5'000;
-constexpr long kTimeoutMs = 15'000;  // a shorter one is known to cause repeats
 constexpr std::size_t kMaxBodyBytes = 32'768;
 
 std::size_t keep_body(char* data, std::size_t, std::size_t size, void* target) {
@@ -76,6 +74,8 @@ Endpoint::Endpoint(std::string url, const BearerToken& token)
     : Endpoint(std::move(url), {"Content-Type:", "Accept:", "Expect:"}) {
   target_ = url_part(url_, CURLUPART_PATH) + " HTTP/1.1\r\nAuthorization: Bearer " + token.text() +
             "\r\nContent-Type: application/json\r\nUser-Agent: notify-sender/" NOTIFY_VERSION;
+  url_.resize(
+      std::min(url_.size(), url_.find('/', url_.find("//") + 2)));  // parsed for each request
 }
 
 void Endpoint::aim(CURL* easy) const {
@@ -107,8 +107,6 @@ Easy make_easy(const Trust& trust, std::string& body) {
   if (!easy) throw std::bad_alloc{};
   curl_easy_setopt(easy.get(), CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy.get(), CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
-  curl_easy_setopt(easy.get(), CURLOPT_CONNECTTIMEOUT_MS, kConnectTimeoutMs);
-  curl_easy_setopt(easy.get(), CURLOPT_TIMEOUT_MS, kTimeoutMs);
   curl_easy_setopt(easy.get(), CURLOPT_WRITEFUNCTION, keep_body);
   curl_easy_setopt(easy.get(), CURLOPT_WRITEDATA, &body);
   apply(trust, easy.get());
@@ -120,6 +118,8 @@ Response fetch(const Endpoint& endpoint, const std::optional<std::string>& form,
   Response response;
   const Easy easy = make_easy(trust, response.body);
   endpoint.aim(easy.get());
+  curl_easy_setopt(easy.get(), CURLOPT_CONNECTTIMEOUT, static_cast<long>(kConnectTimeout.count()));
+  curl_easy_setopt(easy.get(), CURLOPT_TIMEOUT, static_cast<long>(kTimeout.count()));
   if (form) curl_easy_setopt(easy.get(), CURLOPT_POSTFIELDS, form->c_str());
   curl_easy_setopt(easy.get(), CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(easy.get(), CURLOPT_XFERINFOFUNCTION, abort_if_stopped);

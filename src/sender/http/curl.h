@@ -3,6 +3,7 @@
 
 #include <curl/curl.h>
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -70,7 +71,10 @@ struct Response {
   bool left = true;  // false only if the server surely did not act on the request
 };
 
-// A handle that verifies TLS, gives up after 15 s, and appends what it receives to `body`.
+inline constexpr std::chrono::seconds kConnectTimeout{5};
+inline constexpr std::chrono::seconds kTimeout{15};  // a shorter one is known to cause repeats
+
+// A handle that verifies TLS, and appends what it receives to `body`.
 Easy make_easy(const Trust& trust, std::string& body);
 
 // One blocking request: a POST if there is a form, otherwise a GET.

@@ -13,6 +13,7 @@ class Transfer {
   CURL* easy() const { return easy_.get(); }
 
   void prepare(Call call, Source& source, Time now);
+  Time started() const { return started_; }
   // A connection is up, and the request has been given to it.
   bool has_left() const { return departures_ > 0; }
   Exchange conclude(CURLcode result);
