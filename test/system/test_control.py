@@ -1,7 +1,16 @@
 """notify_pause, notify_resume and notify_stop against a running pipeline."""
 
-from helpers import call, define, delivered_ids, outcome, ready, record, record_many, round_trip
-from helpers import titles
+from helpers import (
+    call,
+    define,
+    delivered_ids,
+    outcome,
+    ready,
+    record,
+    record_many,
+    round_trip,
+    titles,
+)
 from server_helpers import deliver
 from stack import wait_until
 

@@ -33,7 +33,8 @@ def test_no_outcome_puts_a_token_key_or_text_in_a_log_or_a_monitors_view(stack, 
 
     readable = """
         SELECT relname FROM pg_class
-        WHERE starts_with(relname, 'notify_') AND has_table_privilege('notify_monitor', oid, 'SELECT')"""
+        WHERE starts_with(relname, 'notify_')
+          AND has_table_privilege('notify_monitor', oid, 'SELECT')"""
     seen = {view: str(s.sql(f"TABLE {view}")) for (view,) in s.sql(readable)}
     s.sender.stop()
     key = json.loads(s.emulator.credentials.read_text())["private_key"].splitlines()[1]

@@ -79,7 +79,8 @@ def test_settings_of_the_database_do_not_disturb_delivery(stack, broker):
     ready(s, users=20, daily_cap=10)
     s.sql("""
         CREATE SCHEMA trap;
-        CREATE FUNCTION trap.now() RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
+        CREATE FUNCTION trap.now() RETURNS timestamptz
+            LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
         GRANT USAGE ON SCHEMA trap TO PUBLIC""")
     for setting in (
         "search_path = trap, pg_catalog",
@@ -146,7 +147,8 @@ def test_an_idle_pipeline_holds_back_no_vacuum(stack, broker):
     # Sampled: a waiting claim that kept its snapshot would be seen nearly every time.
     holding = """
         SELECT count(*) FROM pg_stat_activity
-        WHERE wait_event_type = 'Extension' AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL)"""
+        WHERE wait_event_type = 'Extension'
+          AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL)"""
     assert sorted(s.one(holding) for _ in range(101))[50] == 0
 
 

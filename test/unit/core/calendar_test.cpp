@@ -27,7 +27,8 @@ RC_GTEST_PROP(Keys, AgreeWithTheCLibrary, ()) {
   gmtime_r(&time, &parts);
   std::array<char, 40> expected{};
   std::strftime(expected.data(), expected.size(), "%F %G-W%V", &parts);
-  RC_ASSERT((day_key(LocalDay{days{day}}) + " " + week_key(LocalDay{days{day}}) == expected.data()));
+  RC_ASSERT(
+      (day_key(LocalDay{days{day}}) + " " + week_key(LocalDay{days{day}}) == expected.data()));
 }
 
 RC_GTEST_PROP(InstantOf, IsTheFirstMinuteThatTheClockReachesTheTime, ()) {
