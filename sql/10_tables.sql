@@ -47,7 +47,8 @@ CREATE TABLE notify_ext.message (
     template    text,
     vars        jsonb,
     thread      text
-) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.05);
+) WITH (toast_tuple_target = 8160,  -- compressing the largest push would cost several times its recording
+        autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_insert_scale_factor = 0.05);
 CREATE UNIQUE INDEX message_by_event ON notify_ext.message (user_id text_pattern_ops, key_digest);
 
 -- A message whose key an open transaction held, waiting to learn whether that one commits.

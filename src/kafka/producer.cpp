@@ -11,7 +11,7 @@ Client::Role producer_role() {
   return {.type = RD_KAFKA_PRODUCER,
           // With no wait at all, a burst would reach the broker as hundreds of small requests.
           .defaults = {{"linger.ms", "1"},
-                       {"max.in.flight", "2"},
+                       {"max.in.flight", "12"},  // a request carries one partition
                        {"partitioner", "murmur2_random"},
                        {"socket.timeout.ms", "10000"},
                        {"request.timeout.ms", "5000"}},
