@@ -11,6 +11,7 @@ import pytest
 from fillmap_app import ZONES, App
 from fillmap_model import DAY, GRIDS, RESULTS, SEOUL, SWITCHES, Model
 from helpers import call
+from stack import wait_until
 
 pytestmark = pytest.mark.needs("pg_cron")
 
@@ -141,6 +142,8 @@ def test_a_fortnight_of_pushes_is_what_the_model_expects(stack, zone, kafka):
     known = {int(user) for (user,) in app.sql("SELECT DISTINCT user_id FROM notify_outbox")}
     assert known <= model.users.keys()
     if kafka:
-        detail = app.s.one("SELECT detail FROM notify_health WHERE component = 'sender'")
-        # A jump of the clock makes waiting rows overdue, and senders then take those themselves.
-        assert int(re.search(r"via Kafka: (\d+)", detail)[1]) > pushes / 2
+        # After a jump of the clock the sender seems silent until its next heartbeat, and waiting
+        # rows are overdue, so that it takes those without Kafka.
+        query = "SELECT detail FROM notify_health WHERE component = 'sender'"
+        hinted = wait_until(lambda: re.search(r"via Kafka: (\d+)", app.s.one(query)), "a heartbeat")
+        assert int(hinted[1]) > pushes / 2
