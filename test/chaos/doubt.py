@@ -72,12 +72,21 @@ class Doubt:
         """A notification's answers are recorded together, so it waits for its slowest device."""
         record = self._evidence.records[request.title]
         slowest = request.at
+        tried: set[str] = set()
         for other in self._evidence.requests_of(record):
-            if other.sender == request.sender and abs(other.at - request.at) <= self._in_flight:
-                slowest = max(slowest, other.at + (REQUEST_TIMEOUT if other.answer in HANGS else 0))
+            # A device's first request may have queued for a connection.
+            queued = other.token not in tried and 0 < other.at - request.at <= REQUEST_TIMEOUT
+            tried.add(other.token)
+            together = queued or abs(other.at - request.at) <= self._in_flight
+            if other.sender == request.sender and together:
+                slowest = max(slowest, other.at + (REQUEST_TIMEOUT if self._hung(other) else 0))
         if self._may_have_lost_a_sibling(request):
             return max(slowest, request.at + REQUEST_TIMEOUT)
         return slowest
+
+    def _hung(self, request: Request) -> bool:
+        silenced = any(f.began - self._in_flight <= request.at <= f.ended for f in self._silences)
+        return silenced or request.answer in HANGS
 
     def _may_have_lost_a_sibling(self, request: Request) -> bool:
         """A silent connection takes requests without logging them."""
