@@ -78,4 +78,4 @@ def steady_load(s, users):
     finally:
         done.set()
         thread.join()
-    assert not failures
+    assert not failures, repr(failures)
