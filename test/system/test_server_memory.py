@@ -18,6 +18,8 @@ def test_memory_stays_flat_over_a_million_rows(stack):
     s.sql("SET synchronous_commit = off")
     sizes = []
     for number in range(ROUNDS):
+        # Slow answers make the sender open all its connections, which is its largest size.
+        s.emulator.set_latency(600 if number == 1 else 0)
         record_many(s, ROUND, key=str(number), users=1000)
         wait_until(lambda: not s.sql("SELECT id FROM notify_ext.work LIMIT 1"), "the round", 300)
         backends = s.sql("SELECT pid FROM pg_stat_activity WHERE usename = 'sender'")
