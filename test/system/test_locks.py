@@ -176,3 +176,21 @@ def test_a_snapshot_that_is_held_does_not_make_claims_read_finished_rows(stack):
     wait_until(lambda: not s.sql(senders), "its statistics")
     # A claim that started at the head of the queue would read 20,000 each time.
     assert s.one(read) - before < 100 * 20000 / 4
+
+
+@pytest.mark.parametrize(
+    "statement", ["notify_record(1, 'news', 'k', 't')", "notify_erase_user(1)"]
+)
+def test_a_call_that_waits_for_reindex_holds_no_lock_that_reindex_needs(stack, statement):
+    s = ready(stack(senders=0, enabled=False))
+    record(s, "earlier")
+    dba, app = s.connect(autocommit=False), s.connect()
+    dba.execute("LOCK notify_ext.message IN SHARE MODE")  # the first step of REINDEX
+    waiting = "SELECT count(*) FROM pg_locks WHERE pid = %s AND NOT granted"
+    pid = app.info.backend_pid
+    with ThreadPoolExecutor() as pool:
+        called = pool.submit(app.execute, f"SELECT {statement}")
+        wait_until(lambda: s.one(waiting, pid), "the call to wait")
+        dba.execute("REINDEX TABLE notify_ext.message")
+        dba.commit()
+        assert called.result().rowcount == 1

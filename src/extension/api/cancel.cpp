@@ -58,6 +58,8 @@ bool cancel(const std::string& user_id, const core::Digest& key) {
 template <typename Change>
 std::int64_t change_rows(const pg::Arguments& args, Change change) {
   Store store{pg::Wait::kForTables};
+  store.work.lock_to_write();
+  store.outcomes.lock_to_write();
   Transitions transitions{store};
   std::int64_t changed = 0;
   for (const auto id : args.get<std::vector<std::int64_t>>(0)) changed += change(transitions, id);

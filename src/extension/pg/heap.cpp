@@ -135,6 +135,7 @@ void Cursor::begin(int keys) {
   }
   Relation table = heap_.relation();
   if (index_name_ != nullptr && index_ == nullptr) {
+    if (access.waits_for_rows()) heap_.lock_to_write();
     // By name and under the table's lock: REINDEX CONCURRENTLY gives an index a new id.
     const Oid id = access.relation_id(index_name_);
     access.lock(id, AccessShareLock);

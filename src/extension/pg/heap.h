@@ -24,6 +24,10 @@ class Heap {
   // True only if the table has no page at all, which is cheaper to learn than any lookup.
   bool is_unused();
 
+  // Whoever waits for locks takes this one before reading an index. REINDEX holds off writers and
+  // then waits for the index's readers, so the other order deadlocks.
+  void lock_to_write();
+
   // Stages the row that the next insert or update writes. `fill` runs inside call().
   template <typename Fill>
   void stage(Fill&& fill) {
@@ -45,7 +49,6 @@ class Heap {
   bool remove(ItemPointerData row);
 
  private:
-  void lock_to_write();
   void prepare_to_write();
 
   Access& access_;

@@ -116,6 +116,7 @@ class Table {
       : heap_(access, Row::kTable, detail::ColumnTypes<decltype(Row{}.columns())>::kOids) {}
 
   bool is_unused() { return heap_.is_unused(); }
+  void lock_to_write() { heap_.lock_to_write(); }
 
   // The table's own scan of that index, which the next seek() or find() on it starts afresh.
   template <typename... Keys>

@@ -82,6 +82,7 @@ void enqueue(Store& store, const Message& message, const std::string& error) {
 }  // namespace
 
 optional<std::int64_t> record(Store& store, Message message, const std::string& error) {
+  store.messages.lock_to_write();
   Found<Message> row{std::move(message)};
   switch (take_key(store, row)) {
     case Key::kFree:
