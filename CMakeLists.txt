@@ -22,7 +22,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 if(NOT CMAKE_BUILD_TYPE)
   # Line tables are enough for a backtrace or a profile, and compile much faster than full -g.
-  add_compile_options(-O2 -g1)
+  add_compile_options(-O2 -g1 -fstack-protector-strong)
+  if(NOT NOTIFY_SANITIZE)
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  endif()
 endif()
 if(NOTIFY_SANITIZE)
   add_compile_options(-O1 -fsanitize=${NOTIFY_SANITIZE} -fno-sanitize-recover=all

@@ -16,11 +16,11 @@ def latency(run: Run) -> Figures:
         system.add_users(users)
         warm_up(system, users)
         system.set_delivery(True)
-        # The first is the JVM's warm-up for small batches.
-        loads = ((None, 1000, 8), ("idle", 20, 1), ("1,000 a second", 1000, 8))
-        for label, rate, clients in loads:
+        # The first is the JVM's warm-up for small batches, without which it takes a whole core.
+        loads = ((None, 1000, 8, 8), ("idle", 20, 1, 1), ("1,000 a second", 1000, 8, 1))
+        for label, rate, clients, length in loads:
             delays = Delays(system, users)
-            delays.record(rate=rate, clients=clients, seconds=run.seconds)
+            delays.record(rate=rate, clients=clients, seconds=run.seconds * length)
             measured = delays.figures()
             figures |= labelled(label, measured) if label else {}
     return figures

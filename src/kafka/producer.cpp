@@ -9,9 +9,9 @@ static_assert(sizeof(void*) == sizeof(std::int64_t), "the id travels as the opaq
 
 Client::Role producer_role() {
   return {.type = RD_KAFKA_PRODUCER,
-          // With no wait at all, a burst would reach the broker as hundreds of small requests.
-          .defaults = {{"linger.ms", "1"},
-                       {"max.in.flight", "12"},  // a request carries one partition
+          // A lone message leaves at once; a burst gathers behind the few requests in flight.
+          .defaults = {{"linger.ms", "0"},
+                       {"max.in.flight", "2"},
                        {"partitioner", "murmur2_random"},
                        {"socket.timeout.ms", "10000"},
                        {"request.timeout.ms", "5000"}},

@@ -40,6 +40,7 @@ class Claimer {
 
   Time last_claim_ = kLongAgo;
   Time not_before_ = kLongAgo;
+  Time urgent_until_ = kLongAgo;
   Backoff fruitless_{1ms, 100ms};
   core::PerLane<bool> more_;  // Postgres may hold rows of that lane for the taking
 

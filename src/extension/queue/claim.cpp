@@ -73,6 +73,7 @@ class Claimer::Batch {
     if (!work) return Result::kDone;
     if (work->changing) return Result::kBusy;
     if (work->state == State::kSending || work->due_at > store.now()) return Result::kDone;
+    if (work->state == State::kPending) work->published_at = store.now();  // ahead of the mark
     if (may_send(*work)) return take(*work, lane, reply.via_kafka);
     // The hint is spent, so the row must be published anew. If it is still PENDING, the new
     // version keeps the relay's mark from landing on it.

@@ -15,8 +15,13 @@ namespace signals = queue::signals;
 
 // The most rows of a lane that are PUBLISHED or about to be: about a second of the fastest sending.
 constexpr std::int64_t kWindow = 16'384;
-// A transaction publishes no more of a lane, so an urgent row never waits long behind bulk ones.
+// The most of a lane in one transaction. While urgent rows come too, bulk ones go in small batches.
 constexpr std::int64_t kBatch = 2048;
+constexpr std::int64_t kSmallBatch = 384;
+constexpr auto kUrgentMemory = 5s;
+// A trickle is marked this late, by when senders have claimed most of it and it needs no mark.
+constexpr auto kMarkInterval = 20ms;
+constexpr std::size_t kTrickle = 256;
 constexpr auto kIdleInterval = 1s;
 constexpr auto kReconfigureInterval = 5s;
 constexpr auto kLogInterval = 30s;
@@ -26,22 +31,36 @@ constexpr auto kLogInterval = 30s;
 core::Duration Relay::cycle() {
   if (Clock::now() >= configure_at_) configure();
   if (!producer_) return kIdleInterval;
-  collect_reports();
-
+  due_.listen();
+  if (!is_trickle() || Clock::now() >= mark_at_) mark();
   const bool publishing = settings::enabled() && producer_->status().ok();
-  if (!publishing && delivered_.empty()) return kIdleInterval;
+  const core::Duration idle = publishing ? publish() : kIdleInterval;
+  return is_trickle() ? std::min<core::Duration>(idle, kMarkInterval) : idle;
+}
+
+bool Relay::is_trickle() const {
+  return !unmarked_.empty() && unmarked_.size() < kTrickle;
+}
+
+int Relay::socket() const {
+  return producer_ && !is_trickle() ? producer_->fd() : -1;
+}
+
+// In a transaction of its own, which commits at once: a sender may be asking for these rows.
+void Relay::mark() {
+  mark_at_ = Clock::now() + kMarkInterval;
+  collect_reports();
+  if (delivered_.empty()) return;
+  pg::in_worker_transaction([&] {
+    queue::Store store{pg::Wait::kNever};
+    if (pg::is_installed()) mark_delivered(store);
+  });
+  for (const std::int64_t id : std::exchange(delivered_, {})) forget(id);
+}
+
+core::Duration Relay::publish() {
   bool installed = false;
   bool more = false;
-  due_.listen();
-  // Marks come first and commit at once: a sender may already be asking for these rows.
-  if (!delivered_.empty()) {
-    pg::in_worker_transaction([&] {
-      queue::Store store{pg::Wait::kNever};
-      if (pg::is_installed()) mark_delivered(store);
-    });
-    for (const std::int64_t id : std::exchange(delivered_, {})) forget(id);
-  }
-  if (!publishing) return kIdleInterval;
   pg::in_worker_transaction([&] {
     installed = pg::is_installed();
     if (!installed) return;
@@ -145,22 +164,37 @@ void Relay::count_published(queue::Store& store, queue::Routing& routing) {
 
 // Returns whether to come back at once.
 bool Relay::publish_due(queue::Store& store, queue::Routing& routing, Lane lane) {
+  struct Due {
+    std::int64_t id;
+    std::int32_t user_hash, version;
+    core::Instant at;
+  };
+  const std::int64_t batch =
+      lane == Lane::kBulk && Clock::now() < urgent_until_ ? kSmallBatch : kBatch;
   const std::int64_t free = kWindow - signals::published(lane) - unmarked_count_[lane];
-  std::int64_t room = std::min(free, kBatch);
-  bool refused = false;
+  std::vector<Due> rows;
   const bool left = due_.walk(store, routing, lane, store.now(), [&](const Found<Work>& work) {
     if (unmarked_.contains(work.id)) return true;
-    if (room <= 0) return false;
-    refused = !producer_->produce(lane, work.user_hash, work.id);
-    if (refused) return false;
-    unmarked_[work.id] = {lane, work.version};
-    ++unmarked_count_[lane];
-    --room;
+    if (std::ssize(rows) >= std::min(free, batch)) return false;
+    rows.push_back({work.id, work.user_hash, work.version, work.due_at});
     return true;
   });
+  if (lane == Lane::kUrgent && !rows.empty()) urgent_until_ = Clock::now() + kUrgentMemory;
+
+  // After the scan and all at once, or they would reach the broker as hundreds of small requests.
+  bool refused = false;
+  for (const Due& row : rows) {
+    refused = refused || !producer_->produce(lane, row.user_hash, row.id);
+    if (refused) {
+      due_.rewind_to(row.at);
+    } else {
+      unmarked_[row.id] = {lane, row.version};
+      ++unmarked_count_[lane];
+    }
+  }
   if (!left || refused) return false;
-  if (free > kBatch) return true;
-  signals::wake_relay_below(lane, kWindow - kBatch - unmarked_count_[lane]);
+  if (free > batch) return true;
+  signals::wake_relay_below(lane, kWindow - batch - unmarked_count_[lane]);
   return false;
 }
 

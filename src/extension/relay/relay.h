@@ -15,7 +15,7 @@ class Relay {
   core::Duration cycle();
 
   // Readable when Kafka has news; -1 with no broker.
-  [[nodiscard]] int socket() const { return producer_ ? producer_->fd() : -1; }
+  [[nodiscard]] int socket() const;
   [[nodiscard]] std::string kafka_problem() const;
 
   // The settings, or the file that they name, may have changed.
@@ -31,6 +31,9 @@ class Relay {
   };
 
   void configure();
+  [[nodiscard]] bool is_trickle() const;
+  void mark();
+  core::Duration publish();
   void collect_reports();
   void mark_delivered(queue::Store& store);
   void count_published(queue::Store& store, queue::Routing& routing);
@@ -43,6 +46,8 @@ class Relay {
   std::string config_error_;
   std::string delivery_error_;
   Clock::time_point next_log_at_;
+  Clock::time_point mark_at_;
+  Clock::time_point urgent_until_;
 
   queue::DueScan due_;
 
