@@ -4,7 +4,7 @@ namespace notify::sender {
 namespace {
 
 constexpr Duration kPollInterval = 450ms;
-constexpr Duration kLeastInterval = 2ms;   // lets a steady trickle share claims
+constexpr Duration kLeastInterval = 1ms;   // lets a steady trickle share claims
 constexpr Duration kRoomInterval = 100ms;  // room also comes with time alone
 constexpr std::uint32_t kLongPollMs = 500;
 constexpr std::uint32_t kShortPollMs = 10;  // room for bulk may come at any moment
@@ -56,6 +56,10 @@ Time Claimer::due_at(Room room) const {
 
 void Claimer::claim(Room room, const std::stop_token& stop) {
   if (Clock::now() < urgent_until_) room.bulk = std::min(room.bulk, kSmallBulkClaim);
+  // Urgent hints get a claim of their own, though not two in a row.
+  const bool urgent_alone = had_bulk_ && hints_.ready_at().urgent <= Clock::now();
+  if (urgent_alone) room.bulk = 0;
+  had_bulk_ = false;
   const auto offer_for = [](std::size_t free) {
     return free > 0 ? std::max(free, kLeastOffer) : 0;
   };
@@ -70,6 +74,7 @@ void Claimer::claim(Room room, const std::stop_token& stop) {
   if (!reply->pushes.empty() && reply->pushes.front().lane == core::Lane::kUrgent) {
     urgent_until_ = last_claim_ + kUrgentMemory;
   }
+  had_bulk_ = reply->hints_used.bulk > 0;
   if (!reply->pushes.empty()) channel_.send(ledger_.add(std::move(reply->pushes), last_claim_));
   hints_.resolve(*reply);
   ++stats_.claims;

@@ -41,6 +41,7 @@ class Claimer {
   Time last_claim_ = kLongAgo;
   Time not_before_ = kLongAgo;
   Time urgent_until_ = kLongAgo;
+  bool had_bulk_ = false;  // the last claim
   Backoff fruitless_{1ms, 100ms};
   core::PerLane<bool> more_;  // Postgres may hold rows of that lane for the taking
 
