@@ -81,6 +81,7 @@ def fill_the_rest(s):
     record(s, "contested", via=s.connect(autocommit=False))
     record(s, "contested")
     define(s, "stopped")
+    define(s, "stopped", dedupe_for="1 year")
     record(s, "stopped", category="stopped")
     call(s, "notify_stop", "stopped")
 

@@ -136,7 +136,7 @@ def test_a_call_that_hangs_stops_no_other_and_is_timed_out_and_retried(stack):
 
 @pytest.mark.needs("pg_cron")
 def test_a_reminder_job_is_tried_again_and_gets_past_bad_recipients(stack):
-    s = ready(stack(broker=True, fake_clock=True), users=3)
+    s = ready(stack(broker=True, fake_clock=True, device_max_age=0), users=3)
     s.postgres.set_clock("2040-03-01T12:00Z")
     s.sql("""
         CREATE EXTENSION pg_cron;

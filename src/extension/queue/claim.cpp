@@ -135,7 +135,9 @@ bool Claimer::take_overdue(Batch& batch, Lane lane) {
 }
 
 void Claimer::wait_for_work(Duration timeout) const {
-  if (settings::enabled()) timeout = std::min(timeout, due_.next_due() - pg::clock_now());
+  // With the gate off, waking for each commit would only slow recording down.
+  if (!settings::enabled()) return signals::nap(timeout);
+  timeout = std::min(timeout, due_.next_due() - pg::clock_now());
   due_.wait_for_commit(std::max<Duration>(timeout, std::chrono::milliseconds{1}));
 }
 

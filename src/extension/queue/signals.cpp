@@ -128,20 +128,25 @@ Instant DueListener::take_earliest() {
   return overwritten_meanwhile ? Instant::min() : earliest;
 }
 
+void nap(core::Duration timeout) {
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout).count();
+  pg::call([&] {
+    WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+              std::max<long>(milliseconds, 1), PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+  });
+}
+
 void DueListener::wait(core::Duration timeout) const {
+  if (shared == nullptr) return nap(std::min<core::Duration>(timeout, kPollInterval));
   const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(timeout);
   pg::call([&] {
-    if (shared != nullptr) {
-      ConditionVariablePrepareToSleep(&shared->news);
-      if (shared->announced == heard_) {
-        ConditionVariableTimedSleep(&shared->news, milliseconds.count(), PG_WAIT_EXTENSION);
-      }
-      ConditionVariableCancelSleep();
-    } else {
-      WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-                std::min(milliseconds, kPollInterval).count(), PG_WAIT_EXTENSION);
-      ResetLatch(MyLatch);
+    ConditionVariablePrepareToSleep(&shared->news);
+    if (shared->announced == heard_) {
+      ConditionVariableTimedSleep(&shared->news, milliseconds.count(), PG_WAIT_EXTENSION);
     }
+    ConditionVariableCancelSleep();
     CHECK_FOR_INTERRUPTS();
   });
 }

@@ -31,6 +31,9 @@ class DueListener {
 // Whether announce_standby() was called since this was last asked.
 bool take_standby_notice();
 
+// Returns early for a signal, such as a reload of the settings.
+void nap(core::Duration timeout);
+
 // About how many rows are PUBLISHED; the relay counts them afresh now and then.
 std::int64_t published(core::Lane lane);
 void set_published(core::Lane lane, std::int64_t count);
