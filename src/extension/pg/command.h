@@ -1,7 +1,6 @@
 // Remembering things from one call to the next, as when a statement records for a large audience.
 #pragma once
 
-#include <optional>
 #include <utility>
 
 #include "extension/pg/guard.h"
@@ -13,16 +12,16 @@ namespace notify::pg {
 // It outlives errors, so it must hold no pin and nothing in a transaction's memory.
 template <typename T>
 T& per_command() {
-  static auto* const kept = new std::optional<T>;  // never deleted: a backend may exit at any point
+  static auto* const kept = new T{};  // never deleted: a backend may exit at any point
   static std::pair<FullTransactionId, CommandId> kept_for;
   const FullTransactionId transaction = GetCurrentFullTransactionIdIfAny();
   const CommandId command = GetCurrentCommandId(false);
   if (!FullTransactionIdIsValid(transaction) ||
       !FullTransactionIdEquals(transaction, kept_for.first) || command != kept_for.second) {
-    kept->emplace();
+    *kept = T{};
     kept_for = {transaction, command};
   }
-  return kept->value();
+  return *kept;
 }
 
 }  // namespace notify::pg
