@@ -13,6 +13,7 @@ from stack.topics import Topics
 
 # The only reasons for which a test may be skipped: @pytest.mark.needs("pg_cron").
 OPTIONAL_PARTS = {
+    "pgtap": lambda: installation.has_extension("pgtap"),
     "pg_cron": lambda: installation.has_extension("pg_cron"),
     "a build for an older PostgreSQL": build.older_folder,
     "Debian's PostgreSQL, without a sanitizer": lambda: (

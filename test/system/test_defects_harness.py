@@ -21,6 +21,7 @@ def test_two_stacks_share_no_rows_roles_messages_or_pushes(stack):
     assert other.one("SELECT to_regrole('only_here')") is None
 
 
+@pytest.mark.needs("pgtap")
 @pytest.mark.parametrize(
     ("script", "arguments", "status", "output"),
     [
