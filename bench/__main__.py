@@ -48,7 +48,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--hold", type=positive, default=600, help="the seconds that a snapshot is held (600)")
     add("--fcm-latency", type=int, nargs="+", default=[0, 200], help="for drain and urgent (0 200)")
     add("--runs", type=positive, help="of each measure (3 of drain, record and audience, else 1)")
-    add("--libcurl", type=existing_file, help="another build of libcurl.so for the sender")
     add("--json", type=new_file, help="keep each run's figures here, beside other measures'")
     add("--load", type=existing_file, help="measure nothing, and report what --json kept here")
     add("--chart", type=new_file, help="draw the comparisons with the peers in this SVG file")
@@ -80,11 +79,11 @@ def take(name: str, arguments: argparse.Namespace, broker: Broker) -> Result:
     for number in range(1, (arguments.runs or measure.runs) + 1):
         for contender, figures in runs.items():
             started = time.monotonic()
-            run = Run(contender, broker, *sizes, arguments.fcm_latency, arguments.libcurl)
+            run = Run(contender, broker, *sizes, arguments.fcm_latency)
             figures.append(measure.take(run))
             print(f"  run {number} of {contender} took {time.monotonic() - started:.0f} s")
     machine = f"{build.pg_config('version')}, {os.cpu_count()} cores"
-    return Result(machine + (", another libcurl" if arguments.libcurl else ""), *sizes, runs)
+    return Result(machine, *sizes, runs)
 
 
 def main() -> int:

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from stack import Kafka, Stack, cli
 from stack.local import SENDER_ROLE
@@ -25,7 +24,6 @@ class NotifyExt(Contender):
     latency_ms: int = 0
     log_arrivals: bool = False
     max_rate: int = 0
-    libcurl: Path | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
 
     def start(self, cleanup: contextlib.ExitStack) -> None:
@@ -47,8 +45,7 @@ class NotifyExt(Contender):
         self.add_sender()
 
     def add_sender(self) -> None:
-        env = {"LD_PRELOAD": str(self.libcurl.absolute())} if self.libcurl else {}
-        self.stack.start_sender(max_rate=self.max_rate, env=env)
+        self.stack.start_sender(max_rate=self.max_rate)
 
     def define_category(self, name: str, *arguments: str) -> None:
         # The cap is counted for every notification, but never reached.

@@ -1,7 +1,6 @@
 """What a measure is given, and what it gives back."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from stack import StackError
@@ -28,14 +27,13 @@ class Run:
     seconds: int
     hold: int
     fcm_latencies: list[int]
-    libcurl: Path | None
 
     def scaled(self, full: int) -> int:
         """The size that stands for `full` in this run."""
         return max(full * self.rows // FULL_SIZE, 1)
 
     def ours(self, *, broker: bool = True, **options: Any) -> NotifyExt:
-        return NotifyExt(self.broker if broker else Broker(False), libcurl=self.libcurl, **options)
+        return NotifyExt(self.broker if broker else Broker(False), **options)
 
     def start(self, *, broker: bool = True, latency_ms: int = 0) -> Contender:
         if self.contender == RIVER:
