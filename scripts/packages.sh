@@ -50,7 +50,7 @@ packages_for() {
       echo python3-confluent-kafka
       ;;
     fuzz)
-      echo clang-19 libclang-rt-19-dev
+      echo clang-19 libclang-rt-19-dev llvm-19
       ;;
     lint)
       echo git clang-format-19 clang-tidy-19 shellcheck python3-venv

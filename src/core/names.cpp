@@ -65,7 +65,7 @@ std::string fold(std::string_view name) {
   std::string folded;
   folder->normalize(icu::UnicodeString::fromUTF8(name), status).toUTF8String(folded);
   check(status);
-  return folded;
+  return std::string{trim(folded)};  // an accent on its own becomes a space and a combining one
 }
 
 std::string canonical_user_id(std::string_view id) {

@@ -1,5 +1,6 @@
 #include "protocol/codec.h"
 
+#include <algorithm>
 #include <msgpack.hpp>
 
 MSGPACK_ADD_ENUM(notify::core::Lane);
@@ -42,6 +43,13 @@ NOTIFY_FIELDS(np::SettleReply, m.busy);
 // NOLINTEND(bugprone-macro-parentheses,bugprone-return-const-ref-from-parameter)
 
 namespace notify::protocol {
+namespace {
+
+bool is_version(std::string_view text) {
+  return text.size() <= 20 && std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+}  // namespace
 
 template <typename Message>
 std::string encode(const Message& message) {
@@ -63,9 +71,10 @@ Message decode(std::string_view bytes) {
   };
   try {
     if (const auto version = next()->template as<std::string>(); version != NOTIFY_VERSION) {
+      if (!is_version(version)) throw DecodeError("garbled message: it starts with no version");
       throw DecodeError("the sender and the extension differ in version: this is " NOTIFY_VERSION
                         ", the other is " +
-                        version.substr(0, 20));
+                        version);
     }
     return next()->template as<Message>();
   } catch (const msgpack::unpack_error& error) {
