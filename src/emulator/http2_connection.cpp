@@ -199,8 +199,8 @@ class Http2Connection final : public Connection {
   }
 
   void handle(int32_t id, Stream& stream) {
-    stream.reply = server_.service().handle(stream.request, number_);
-    stream.request = {};
+    // Moved out, so that its memory serves the next request while this one's answer waits.
+    stream.reply = server_.service().handle(Request{std::move(stream.request)}, number_);
     if (stream.reply.is_send) stream.in_flight.emplace(server_.service().stats());
     if (stream.reply.delay.count() == 0) return answer(id);
     server_.answer_after(stream.reply.delay, number_, id);

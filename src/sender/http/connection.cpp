@@ -1,19 +1,11 @@
 #include "sender/http/connection.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <unistd.h>
-
 namespace notify::sender::http {
 namespace {
 
 constexpr Duration kSuspectSilence = 2s;
 constexpr Duration kLongestRest = 25ms;
 constexpr int kTimerRounds = 8;
-
-void cork(int socket, int on) {
-  setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
-}
 
 bool has_hung_up(int socket) {
   pollfd state{socket, POLLRDHUP, 0};
@@ -76,22 +68,25 @@ void Connection::add(std::unique_ptr<Transfer> transfer, Time now) {
     // closed one would count as having perhaps arrived, and cost a retry.
     if (has_hung_up(last_socket_)) start_afresh();
   }
-  if (curl_multi_add_handle(multi_, transfer->easy()) != CURLM_OK) throw std::bad_alloc{};
   transfers_.push_back(std::move(transfer));
-  ++unsent_;
-  if (transfers_.size() == 1) flush();  // libcurl names the socket only while it is in use
+  ++unstarted_;
 }
 
+// The first request shows which TLS session is in use, and the last takes the held ones along.
 void Connection::flush() {
-  // libcurl writes each frame by itself. Corked, a batch leaves in a few packets. The duplicate
-  // keeps the number ours, should libcurl close the socket meanwhile.
-  const int socket =
-      std::exchange(unsent_, 0) > 2 && sockets_.size() == 1 ? dup(sockets_[0].fd) : -1;
-  if (socket < 0) return run_timers();
-  cork(socket, 1);
+  const auto batch = std::span{transfers_}.last(std::exchange(unstarted_, 0));
+  if (batch.size() <= 2) return start(batch);
+  start(batch.first(1));
+  if (SSL* session = batch.front()->tls_session()) batcher_.attach(session);
+  batcher_.batch([&] { start(batch.subspan(1, batch.size() - 2)); });
+  start(batch.last(1));
+}
+
+void Connection::start(std::span<const std::unique_ptr<Transfer>> transfers) {
+  for (const auto& transfer : transfers) {
+    if (curl_multi_add_handle(multi_, transfer->easy()) != CURLM_OK) throw std::bad_alloc{};
+  }
   run_timers();
-  cork(socket, 0);
-  close(socket);
 }
 
 void Connection::run_timers() {
@@ -116,6 +111,7 @@ Time Connection::deadline() const {
 Time Connection::watch(std::vector<pollfd>& sockets, Time now) const {
   const bool resting = now < rest_until_;
   for (pollfd socket : sockets_) {
+    if (batcher_.holds_bytes()) socket.events |= POLLOUT;
     if (resting && socket.events == POLLIN) socket.events = POLLRDHUP;
     sockets.push_back(socket);
   }
@@ -123,17 +119,20 @@ Time Connection::watch(std::vector<pollfd>& sockets, Time now) const {
 }
 
 bool Connection::act(std::span<const pollfd> sockets, Time now) {
-  bool acted = now >= std::min(timer_, deadline());
-  for (const pollfd& socket : sockets) {
-    if (socket.revents == 0) continue;
-    const int events = ((socket.revents & ~POLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
-                       ((socket.revents & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0);
-    int running = 0;
-    curl_multi_socket_action(multi_, socket.fd, events, &running);
-    acted = true;
-  }
-  if (acted) run_timers();
-  return acted;
+  const auto is_ready = [](const pollfd& socket) { return socket.revents != 0; };
+  if (now < std::min(timer_, deadline()) && std::ranges::none_of(sockets, is_ready)) return false;
+  batcher_.batch([&] {
+    for (const pollfd& socket : sockets) {
+      if (!is_ready(socket)) continue;
+      const bool read = (socket.revents & ~POLLOUT) != 0 || batcher_.holds_bytes();
+      const int events =
+          (read ? CURL_CSELECT_IN : 0) | ((socket.revents & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0);
+      int running = 0;
+      curl_multi_socket_action(multi_, socket.fd, events, &running);
+    }
+    run_timers();
+  });
+  return true;
 }
 
 void Connection::collect(std::vector<Exchange>& exchanges,

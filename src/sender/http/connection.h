@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "sender/http/batcher.h"
 #include "sender/http/transfer.h"
 
 namespace notify::sender::http {
@@ -41,15 +42,17 @@ class Connection {
  private:
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);
   void start_afresh();
+  void start(std::span<const std::unique_ptr<Transfer>> transfers);
   void run_timers();
   Time deadline() const;
   void note(const Exchange& exchange, CURL* easy, Time now);
 
+  Batcher batcher_;
   CURLM* multi_ = nullptr;
   int last_socket_ = -1;  // still libcurl's, though unnamed, while there is no transfer
   std::vector<pollfd> sockets_;
   std::vector<std::unique_ptr<Transfer>> transfers_;  // oldest first
-  int unsent_ = 0;
+  std::size_t unstarted_ = 0;
   bool established_ = false;
   bool answered_ = false;
   bool retired_ = false;

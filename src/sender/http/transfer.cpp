@@ -57,6 +57,13 @@ void Transfer::prepare(Call call, Source& source, Time now) {
   curl_easy_setopt(easy(), CURLOPT_POSTFIELDS, body_.data());
 }
 
+SSL* Transfer::tls_session() const {
+  const curl_tlssessioninfo* tls = nullptr;
+  if (has_left()) curl_easy_getinfo(easy(), CURLINFO_TLS_SSL_PTR, &tls);
+  if (tls == nullptr || tls->backend != CURLSSLBACKEND_OPENSSL) return nullptr;
+  return static_cast<SSL*>(tls->internals);
+}
+
 bool Transfer::may_have_arrived(CURLcode result) const {
   if (!has_left()) return false;
   if (!resends_are_safe_) return true;

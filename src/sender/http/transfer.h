@@ -1,6 +1,8 @@
 // One easy handle, used for request after request.
 #pragma once
 
+#include <openssl/types.h>
+
 #include "sender/http/source.h"
 
 namespace notify::sender::http {
@@ -16,6 +18,8 @@ class Transfer {
   Time started() const { return started_; }
   // A connection is up, and the request has been given to it.
   bool has_left() const { return departures_ > 0; }
+  // Null unless it is on a connection, and libcurl is built on OpenSSL.
+  SSL* tls_session() const;
   Exchange conclude(CURLcode result);
   // libcurl keeps its count of resends, and its note of a refusal, from one request to the next.
   bool is_reusable() const { return reusable_; }
