@@ -33,8 +33,9 @@ class Topics:
         groups = self._admin.list_groups(timeout=_TIMEOUT)
         return {group.id: len(group.members) if group.state == "Stable" else 0 for group in groups}
 
-    def create(self, topic: str, partitions: int = 1) -> None:
-        self._admin.create_topics([NewTopic(topic, partitions, 1)])[topic].result(_TIMEOUT)
+    def create(self, topic: str, partitions: int = 1, config: dict[str, str] | None = None) -> None:
+        wanted = NewTopic(topic, partitions, 1, config=config or {})
+        self._admin.create_topics([wanted])[topic].result(_TIMEOUT)
         wait_until(lambda: topic in self.partitions(), f"topic {topic}")
 
     def delete(self, *topics: str) -> None:

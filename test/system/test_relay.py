@@ -157,6 +157,43 @@ def test_delivery_survives_a_dead_broker_and_returns_to_it(stack, own_broker):
     assert delivered_ids(s) == ids
 
 
+def kafka_health(s):
+    return s.one("SELECT ok, detail FROM notify_health WHERE component = 'kafka'")
+
+
+def test_a_topic_that_cannot_be_created_is_named_and_delivery_goes_around_it(stack):
+    with contextlib.closing(Kafka({"default.replication.factor": 3})) as lone_broker:
+        s = ready(stack(broker=lone_broker.start(), lease="1s"))
+        s.wait_for_status(record(s, "around"), "SENT")
+        complaint = f"topic {s.urgent_topic} is missing and cannot be created"
+        wait_until(lambda: complaint in kafka_health(s)[1], "the complaint")
+        assert "replication factor" in kafka_health(s)[1]
+
+        s.configure(**KAFKA_ONLY)
+        for topic in (s.urgent_topic, s.bulk_topic):
+            Topics(lone_broker.address).create(topic)
+        s.wait_for_status(record(s, "through"), "SENT")
+        wait_until(lambda: kafka_health(s)[0], "good health")
+        assert titles(s) == ["around", "through"]
+
+
+def test_a_producer_that_fails_for_good_is_replaced_within_the_same_worker(stack, topics):
+    topics.create("fatal.notification.send", config={"max.message.bytes": "1"})
+    s = ready(stack(broker=True, topic_prefix="fatal.", enabled=False, **KAFKA_ONLY))
+    worker = wait_until(lambda: s.sql(WORKER), "the worker")
+    # With these, librdkafka takes any refused message for a fatal error.
+    gapless = {"enable.idempotence": "true", "enable.gapless.guarantee": "true"}
+    s.configure(kafka_config_file=s.postgres.kafka_config_file(gapless), enabled=True)
+    refused = record(s, "k")
+    s.postgres.wait_for_log("the Kafka producer is being replaced")
+    assert s.status(refused) == "PENDING"
+
+    topics.delete(s.urgent_topic)  # the relay makes one without the limit
+    s.wait_for_status(refused, "SENT", timeout=60)
+    assert titles(s) == ["k"]
+    assert s.sql(WORKER) == worker
+
+
 @pytest.fixture(scope="module")
 def secure_broker():
     with contextlib.closing(Kafka(secure=True)) as broker:
