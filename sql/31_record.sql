@@ -7,6 +7,12 @@ CREATE FUNCTION notify_record(
     template text DEFAULT NULL, vars jsonb DEFAULT NULL, thread text DEFAULT NULL)
     RETURNS bigint LANGUAGE c AS 'MODULE_PATHNAME';
 
+-- Each session remembers the ids of the categories that it records in.
+CREATE FUNCTION notify_ext.forget_rows() RETURNS trigger LANGUAGE c AS 'MODULE_PATHNAME', 'notify_forget_rows';
+CREATE TRIGGER forget_ids AFTER INSERT OR DELETE ON notify_ext.category
+    FOR EACH ROW EXECUTE FUNCTION notify_ext.forget_rows();
+ALTER TABLE notify_ext.category ENABLE ALWAYS TRIGGER forget_ids;
+
 CREATE FUNCTION notify_cancel(user_id anycompatible, event_key text)
     RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME';
 

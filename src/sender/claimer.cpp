@@ -9,9 +9,7 @@ constexpr Duration kRoomInterval = 100ms;  // room also comes with time alone
 constexpr std::uint32_t kLongPollMs = 500;
 constexpr std::uint32_t kShortPollMs = 10;  // room for bulk may come at any moment
 constexpr std::size_t kLeastOffer = 100;    // stale hints take no room
-// While urgent rows come too, none should wait behind a large claim of bulk ones.
 constexpr std::uint32_t kSmallBulkClaim = 256;
-constexpr Duration kUrgentMemory = 5s;
 constexpr std::size_t kMostWaitingReports = 10'000;
 
 }  // namespace
@@ -55,7 +53,7 @@ Time Claimer::due_at(Room room) const {
 }
 
 void Claimer::claim(Room room, const std::stop_token& stop) {
-  if (Clock::now() < urgent_until_) room.bulk = std::min(room.bulk, kSmallBulkClaim);
+  if (urgency_.holds()) room.bulk = std::min(room.bulk, kSmallBulkClaim);
   // Urgent hints get a claim of their own, though not two in a row.
   const bool urgent_alone = had_bulk_ && hints_.ready_at().urgent <= Clock::now();
   if (urgent_alone) room.bulk = 0;
@@ -72,7 +70,7 @@ void Claimer::claim(Room room, const std::stop_token& stop) {
   if (!reply) return;
   const std::size_t taken = reply->pushes.size() + reply->via_kafka + reply->via_postgres;
   if (!reply->pushes.empty() && reply->pushes.front().lane == core::Lane::kUrgent) {
-    urgent_until_ = last_claim_ + kUrgentMemory;
+    urgency_.note();
   }
   had_bulk_ = reply->hints_used.bulk > 0;
   if (!reply->pushes.empty()) channel_.send(ledger_.add(std::move(reply->pushes), last_claim_));

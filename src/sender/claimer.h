@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/urgency.h"
 #include "sender/channel.h"
 #include "sender/hint_reader.h"
 #include "sender/ledger.h"
@@ -40,7 +41,7 @@ class Claimer {
 
   Time last_claim_ = kLongAgo;
   Time not_before_ = kLongAgo;
-  Time urgent_until_ = kLongAgo;
+  core::RecentUrgency urgency_;
   bool had_bulk_ = false;  // the last claim
   Backoff fruitless_{1ms, 100ms};
   core::PerLane<bool> more_;  // Postgres may hold rows of that lane for the taking

@@ -51,4 +51,10 @@ SELECT gives($$SELECT switch, consent FROM notify_categories WHERE name = 'likes
 SELECT notify_define_category('likes', 9, switch => 'Likes');
 SELECT gives($$SELECT switch FROM notify_categories WHERE name = 'likes'$$, '()', 'its own name is its own switch');
 
+SAVEPOINT before_defining;
+SELECT notify_define_category('fleeting', NULL), notify_record(1, 'fleeting', 'k', 'Title');
+ROLLBACK TO before_defining;
+SELECT refuses($$SELECT notify_record(1, 'fleeting', 'k', 'Title')$$, '42704', '%"fleeting" does not exist',
+               'a session forgets a category that was rolled back');
+
 SELECT finish();

@@ -133,6 +133,28 @@ def test_a_dbas_own_indexes_stay_right_through_concurrent_rebuilds(stack, broker
     assert delivered_ids(s) == sorted(ids)
 
 
+def test_a_session_that_has_recorded_follows_a_new_index_and_a_new_category(stack):
+    s = ready(stack(senders=0))
+    app = s.connect()
+    record(s, "before", via=app)
+    s.sql("CREATE INDEX CONCURRENTLY by_title ON notify_ext.message (title)")
+    s.sql("DELETE FROM notify_ext.category")
+    define(s)
+    record(s, "after", via=app)
+    s.sql("SET enable_seqscan = off")
+    assert s.sql("SELECT category::text FROM notify_outbox WHERE title = 'after'") == [("news",)]
+    s.sql("CREATE EXTENSION amcheck; SELECT bt_index_check('notify_ext.by_title', true)")
+
+
+def test_a_cap_holds_while_an_old_snapshot_keeps_every_version_of_its_counter(stack):
+    s = ready(stack(senders=2), users=3, daily_cap=700)
+    s.connect(autocommit=False).execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    record_many(s, 3000, users=3)
+    assert s.wait_until_drained() == {"SENT": 2100, "SKIPPED": 900}
+    assert s.sql("SELECT used FROM notify_ext.usage") == [(700,)] * 3
+    s.sql("CREATE EXTENSION amcheck; SELECT bt_index_check('notify_ext.usage_key', true)")
+
+
 def test_truncating_every_table_gives_a_fresh_start(stack, broker):
     s = ready(stack(broker=broker, lease="1h"), users=50)
     record_many(s, 10000, users=50)

@@ -1,8 +1,11 @@
 // notify_record()
+#include <map>
+
 #include "core/content.h"
+#include "core/names.h"
 #include "extension/api/arguments.h"
-#include "extension/pg/command.h"
 #include "extension/pg/json.h"
+#include "extension/pg/memo.h"
 #include "extension/queue/composer.h"
 #include "extension/queue/intake.h"
 #include "extension/queue/routing.h"
@@ -49,22 +52,22 @@ void check_size(const pg::Arguments& args) {
                   "A push holds 4 kB. Send an id, and let the app fetch the rest.");
 }
 
-// The names in the last call of this command, and what they stood for.
-struct Names {
-  std::string category;
-  std::int32_t category_id = 0;
-  optional<std::string> template_given;
-  std::string template_found;
+// The categories that this session has named, as it spelt them. A category keeps its id.
+struct CategoryIds : std::map<std::string, std::int32_t, std::less<>> {};
+constexpr std::size_t kMostCategoryIds = 100;
+
+struct LastTemplate {
+  optional<std::string> given;
+  std::string found;
 };
 
 std::int32_t read_category(const pg::Arguments& args, queue::Store& store) {
   const std::string_view name = required_text(args, kCategory, "category");
-  auto& last = pg::per_command<Names>();
-  if (name != last.category) {
-    last.category_id = queue::category_named(store, name).id;
-    last.category = name;
-  }
-  return last.category_id;
+  auto& ids = pg::per_schema_version<CategoryIds>();
+  if (const auto known = ids.find(name); known != ids.end()) return known->second;
+  const std::int32_t id = queue::category_named(store, name).id;
+  if (ids.size() < kMostCategoryIds && name.size() <= core::kNameBytes) ids.emplace(name, id);
+  return id;
 }
 
 void read_template(const pg::Arguments& args, queue::Store& store, queue::Message& message) {
@@ -80,12 +83,12 @@ void read_template(const pg::Arguments& args, queue::Store& store, queue::Messag
                     "Pass one or the other. A template's default text has the locale '*'.");
   }
   const auto name = args.get<std::string_view>(kTemplate);
-  auto& last = pg::per_command<Names>();
-  if (name != last.template_given) {
-    last.template_found = queue::template_named(store, name);
-    last.template_given = name;
+  auto& last = pg::per_command<LastTemplate>();
+  if (name != last.given) {
+    last.found = queue::template_named(store, name);
+    last.given = name;
   }
-  message.template_name = last.template_found;
+  message.template_name = last.found;
 }
 
 optional<std::int64_t> record(const pg::Arguments& args) {

@@ -1,5 +1,6 @@
 // The procedures that a sender calls; protocol/messages.h describes them.
 #include "extension/pg/function.h"
+#include "extension/pg/memo.h"
 #include "extension/pg/transaction.h"
 #include "extension/queue/claim.h"
 #include "extension/queue/settle.h"
@@ -26,15 +27,8 @@ Request read_request(const pg::Arguments& args) {
   }
 }
 
-// Never deleted, as a backend may exit at any point.
-template <typename T>
-T& for_this_backend() {
-  static T* const object = new T;
-  return *object;
-}
-
 protocol::ClaimReply claim(const pg::Procedure& procedure, const protocol::ClaimRequest& request) {
-  auto& claimer = for_this_backend<queue::Claimer>();
+  auto& claimer = pg::per_backend<queue::Claimer>();
   const bool may_wait = procedure.can_commit() && !settings::is_relayed_here();
   Clock::duration wait = std::min<Clock::duration>(1ms * request.wait_ms, kLongestWait);
   if (StatementTimeout > 0) wait = std::min<Clock::duration>(wait, 1ms * StatementTimeout / 2);
@@ -52,8 +46,7 @@ protocol::ClaimReply claim(const pg::Procedure& procedure, const protocol::Claim
 
 void stand_in_for_worker(const pg::Procedure& procedure) {
   if (queue::signals::worker_state().pid != 0) return;
-  for_this_backend<queue::Upkeep>().run(
-      [&](const auto& chore) { procedure.in_transaction(chore); });
+  pg::per_backend<queue::Upkeep>().run([&](const auto& chore) { procedure.in_transaction(chore); });
 }
 
 }  // namespace

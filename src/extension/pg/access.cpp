@@ -1,29 +1,32 @@
 #include "extension/pg/access.h"
 
-#include "extension/pg/command.h"
+#include "extension/pg/memo.h"
 
 namespace notify::pg {
 namespace {
 
 constexpr const char* kName = "notify_ext";  // of the extension and of its private schema
 
-struct Known {
-  const char* name;
-  Oid id;
-  LOCKMASK locks = 0;
-};
-
-struct KnownRelations {
-  std::array<Known, 16> entries;
-  std::size_t count = 0;
-
-  template <typename Key>
-  Known* find(Key Known::* member, Key key) {
-    const auto end = entries.begin() + count;
-    const auto found = std::ranges::find(entries.begin(), end, key, member);
-    return found == end ? nullptr : &*found;
+// The first few of what it is told, which for recording is all.
+template <typename Key, typename Value>
+class Notes {
+ public:
+  Value* find(Key key) {
+    const auto end = notes_.begin() + count_;
+    const auto found = std::ranges::find(notes_.begin(), end, key, &std::pair<Key, Value>::first);
+    return found == end ? nullptr : &found->second;
   }
+  void add(Key key, Value value) {
+    if (count_ < notes_.size()) notes_[count_++] = {key, value};
+  }
+
+ private:
+  std::array<std::pair<Key, Value>, 32> notes_;
+  std::size_t count_ = 0;
 };
+
+using RelationIds = Notes<const char*, Oid>;
+using HeldLocks = Notes<Oid, LOCKMASK>;
 
 }  // namespace
 
@@ -58,32 +61,34 @@ core::Instant Access::now() {
   return now_;
 }
 
-Oid Access::relation_id(const char* name) {
-  auto& known = per_command<KnownRelations>();
-  if (const Known* entry = known.find(&Known::name, name)) return entry->id;
-  const Oid id = call([&] {
-    if (schema_ == InvalidOid) schema_ = get_namespace_oid(kName, true);
-    return get_relname_relid(name, schema_);
-  });
+Oid relation_id(const char* name) {
+  auto& known = per_schema_version<RelationIds>();
+  if (const Oid* id = known.find(name)) return *id;
+  const Oid id = call([&] { return get_relname_relid(name, get_namespace_oid(kName, true)); });
   if (id == InvalidOid) {
     throw Error(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                 std::string{"notify_ext."} + name + " does not exist",
                 "Do not drop or rename the extension's tables and indexes.");
   }
-  if (known.count < known.entries.size()) known.entries[known.count++] = {name, id};
+  known.add(name, id);
   return id;
 }
 
 void Access::lock(Oid relation, LOCKMODE mode) const {
-  Known* entry = per_command<KnownRelations>().find(&Known::id, relation);
-  if (entry != nullptr && (entry->locks & LOCKBIT_ON(mode)) != 0) return;
+  auto& held = per_command<HeldLocks>();
+  LOCKMASK* modes = held.find(relation);
+  if (modes != nullptr && (*modes & LOCKBIT_ON(mode)) != 0) return;
   if (wait_ != Wait::kNever) {
     call([&] { LockRelationOid(relation, mode); });
   } else if (!call([&] { return ConditionalLockRelationOid(relation, mode); })) {
     throw Error(ERRCODE_LOCK_NOT_AVAILABLE, "a table of notify_ext is locked",
                 "Delivery goes on when the lock is released.");
   }
-  if (entry != nullptr) entry->locks |= LOCKBIT_ON(mode);
+  if (modes != nullptr) {
+    *modes |= LOCKBIT_ON(mode);
+  } else {
+    held.add(relation, LOCKBIT_ON(mode));
+  }
 }
 
 bool is_installed() {

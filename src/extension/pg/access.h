@@ -28,18 +28,20 @@ class Access {
   // Read after the snapshot, so that no visible row was written later than this.
   core::Instant now();
 
-  Oid relation_id(const char* name);
   void lock(Oid relation, LOCKMODE mode) const;
 
  private:
   void release_snapshot();
 
   Wait wait_;
-  Oid schema_ = InvalidOid;
+
   Snapshot snapshot_ = nullptr;
   int snapshot_number_ = 0;
   core::Instant now_;
 };
+
+// Of a table, index or sequence in our schema. `name` must be a constant.
+Oid relation_id(const char* name);
 
 // Whether CREATE EXTENSION has been run in this database. Throws object_not_in_prerequisite_state
 // if its version is not this library's.

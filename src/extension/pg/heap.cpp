@@ -24,7 +24,7 @@ Heap::~Heap() {
 
 Relation Heap::relation() {
   if (relation_ != nullptr) return relation_;
-  const Oid id = access_.relation_id(name_);
+  const Oid id = relation_id(name_);
   access_.lock(id, AccessShareLock);
   relation_ = call([&] { return try_relation_open(id, NoLock); });
   if (relation_ == nullptr || !has_columns(relation_, types_)) {
@@ -60,7 +60,7 @@ void Heap::lock_to_write() {
 void Heap::prepare_to_write() {
   if (writer_) return;
   lock_to_write();
-  writer_ = Writer::open(relation_);
+  writer_ = Writer::open(relation_, access_);
 }
 
 ItemPointerData Heap::insert() {
@@ -91,15 +91,20 @@ std::optional<ItemPointerData> Heap::insert_if_unique() {
 }
 
 std::optional<ItemPointerData> Heap::update(ItemPointerData old) {
-  const TM_Result result = call([&] {
+  using shim::Updated;
+  const Updated result = call([&] {
     CommandCounterIncrement();  // the old row may be our own
     MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(writer_->executor));
-    const TM_Result outcome = shim::update_row(writer_->target, &old, writer_->staged,
-                                               writer_->executor, access_.waits_for_rows());
+    const Updated updated =
+        shim::update_row(relation_, &old, writer_->staged, access_.waits_for_rows());
+    if (updated == Updated::kNeedsIndexes) writer_->index_new_version();
+    if (updated == Updated::kNeedsSummaries) {
+      shim::index_update(writer_->target, writer_->staged, writer_->executor, true);
+    }
     MemoryContextSwitchTo(outer);
-    return outcome;
+    return updated;
   });
-  if (result != TM_Ok) return std::nullopt;
+  if (result == Updated::kNot) return std::nullopt;
   return writer_->staged->tts_tid;
 }
 
@@ -137,7 +142,7 @@ void Cursor::begin(int keys) {
   if (index_name_ != nullptr && index_ == nullptr) {
     if (access.waits_for_rows()) heap_.lock_to_write();
     // By name and under the table's lock: REINDEX CONCURRENTLY gives an index a new id.
-    const Oid id = access.relation_id(index_name_);
+    const Oid id = relation_id(index_name_);
     access.lock(id, AccessShareLock);
     index_ = call([&] { return index_open(id, NoLock); });
   }
@@ -166,14 +171,13 @@ void Cursor::seek(std::span<ScanKeyData> keys) {
   if (by_index_ != nullptr) call([&] { index_rescan(by_index_, keys.data(), count, nullptr, 0); });
 }
 
-TupleTableSlot* Cursor::next() {
+TupleTableSlot* Cursor::next(ScanDirection direction) {
   return call([&]() -> TupleTableSlot* {
     Relation table = by_index_ != nullptr ? by_index_->heapRelation : whole_->rs_rd;
     do {
       CHECK_FOR_INTERRUPTS();
-      const bool found = by_index_ != nullptr
-                             ? index_getnext_slot(by_index_, ForwardScanDirection, slot_)
-                             : table_scan_getnextslot(whole_, ForwardScanDirection, slot_);
+      const bool found = by_index_ != nullptr ? index_getnext_slot(by_index_, direction, slot_)
+                                              : table_scan_getnextslot(whole_, direction, slot_);
       if (!found) return nullptr;
     } while (filter_ != nullptr && !table_tuple_satisfies_snapshot(table, slot_, filter_));
     slot_getallattrs(slot_);

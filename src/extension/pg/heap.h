@@ -44,8 +44,8 @@ class Heap {
 
   // Each gives the place of the new row. Nothing means that another transaction got there first.
   ItemPointerData insert();
-  std::optional<ItemPointerData> insert_if_unique();  // never waits
-  std::optional<ItemPointerData> update(ItemPointerData old);
+  std::optional<ItemPointerData> insert_if_unique();           // never waits
+  std::optional<ItemPointerData> update(ItemPointerData old);  // not of its identity
   bool remove(ItemPointerData row);
 
  private:
@@ -72,7 +72,7 @@ class Cursor {
 
   void seek(std::span<ScanKeyData> keys);
   // The next row with all its columns read, or null.
-  TupleTableSlot* next();
+  TupleTableSlot* next(ScanDirection direction = ForwardScanDirection);
   // For an index on one bigint: the row with this id, if it lies a little past the one asked for
   // last. Reading on is then cheaper than a new descent. Null says nothing about the row.
   TupleTableSlot* read_on_to(std::int64_t id);

@@ -16,8 +16,10 @@ extern "C" {
 #include <access/relscan.h>
 #include <access/table.h>
 #include <access/tableam.h>
+#include <access/twophase.h>
 #include <access/xact.h>
 #include <access/xlog.h>
+#include <catalog/index.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_extension.h>
 #include <catalog/pg_type.h>
@@ -105,8 +107,18 @@ inline void insert_index_entries(ResultRelInfo* target, TupleTableSlot* slot, ES
 #endif
 }
 
-inline TM_Result update_row(ResultRelInfo* target, ItemPointer old, TupleTableSlot* slot,
-                            EState* executor, bool wait) {
+inline void index_update(ResultRelInfo* target, TupleTableSlot* slot, EState* executor,
+                         [[maybe_unused]] bool only_summarizing) {
+#if PG_VERSION_NUM >= 160000
+  ExecInsertIndexTuples(target, slot, executor, true, false, nullptr, NIL, only_summarizing);
+#else
+  ExecInsertIndexTuples(target, slot, executor, true, false, nullptr, NIL);
+#endif
+}
+
+enum class Updated : uint8 { kNot, kInHeapOnly, kNeedsSummaries, kNeedsIndexes };
+
+inline Updated update_row(Relation table, ItemPointer old, TupleTableSlot* slot, bool wait) {
   TM_FailureData failure;
   LockTupleMode mode{};
 #if PG_VERSION_NUM >= 160000
@@ -114,19 +126,16 @@ inline TM_Result update_row(ResultRelInfo* target, ItemPointer old, TupleTableSl
 #else
   bool indexes = false;
 #endif
-  const TM_Result result =
-      table_tuple_update(target->ri_RelationDesc, old, slot, GetCurrentCommandId(true),
-                         InvalidSnapshot, InvalidSnapshot, wait, &failure, &mode, &indexes);
-  if (result != TM_Ok) return result;
-#if PG_VERSION_NUM >= 160000
-  if (indexes != TU_None) {
-    ExecInsertIndexTuples(target, slot, executor, true, false, nullptr, NIL,
-                          indexes == TU_Summarizing);
+  if (table_tuple_update(table, old, slot, GetCurrentCommandId(true), InvalidSnapshot,
+                         InvalidSnapshot, wait, &failure, &mode, &indexes) != TM_Ok) {
+    return Updated::kNot;
   }
+#if PG_VERSION_NUM >= 160000
+  if (indexes == TU_Summarizing) return Updated::kNeedsSummaries;
+  return indexes == TU_All ? Updated::kNeedsIndexes : Updated::kInHeapOnly;
 #else
-  if (indexes) ExecInsertIndexTuples(target, slot, executor, true, false, nullptr, NIL);
+  return indexes ? Updated::kNeedsIndexes : Updated::kInHeapOnly;
 #endif
-  return result;
 }
 
 }  // namespace notify::pg::shim

@@ -80,6 +80,7 @@ class Scan {
   }
 
   std::optional<Found<Row>> next() { return row_in(cursor_.next()); }
+  std::optional<Found<Row>> last() { return row_in(cursor_.next(BackwardScanDirection)); }
   std::optional<Found<Row>> read_on_to(std::int64_t id) { return row_in(cursor_.read_on_to(id)); }
 
   bool has_next() { return cursor_.next() != nullptr; }
@@ -128,10 +129,11 @@ class Table {
 
   Scan<Row>& all() { return seek(nullptr); }
 
-  // By the row type's kKey.
+  // By the row type's kKey. From the end, where the newest lies while an old snapshot keeps the
+  // rest.
   template <typename... Keys>
   std::optional<Found<Row>> find(const Keys&... keys) {
-    return seek(Row::kKey, keys...).next();
+    return seek(Row::kKey, keys...).last();
   }
 
   // Quickest for ids in ascending order.

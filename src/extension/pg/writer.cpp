@@ -2,21 +2,22 @@
 
 #include <algorithm>
 
-#include "extension/pg/command.h"
-
 namespace notify::pg {
 namespace {
 
-// Recording writes to two tables, or three.
-using Spares = std::array<std::unique_ptr<Writer>, 3>;
+// Recording writes to two tables or three, and so do claim and settle, as a rule.
+using Spares = std::array<std::unique_ptr<Writer>, 4>;
 
 }  // namespace
 
-std::unique_ptr<Writer> Writer::open(Relation table) {
-  for (auto& spare : per_command<Spares>()) {
+std::unique_ptr<Writer> Writer::open(Relation table, const Access& access) {
+  for (auto& spare : per_schema_version<Spares>()) {
     if (!spare || spare->table_ != RelationGetRelid(table)) continue;
     auto writer = std::move(spare);
-    writer->reopen(table);
+    // By its own version, as news of an index may have come while it was in use.
+    if (writer->schema_version_ != schema_version()) break;
+    if (writer->bound_to_ && !writer->bound_to_->is_current()) break;
+    writer->reopen(table, access);
     return writer;
   }
   auto writer = std::make_unique<Writer>();
@@ -29,9 +30,12 @@ void Writer::close(std::unique_ptr<Writer> writer) noexcept {
   for (int i = 0; i < writer->target->ri_NumIndices; ++i) {
     IndexInfo* info = writer->target->ri_IndexRelationInfo[i];
     reusable &= info->ii_AmCache == nullptr;  // that of GIN and others points into the open index
+    if (info->ii_Expressions != NIL || info->ii_Predicate != NIL) {
+      writer->bound_to_ = Command::current();
+    }
     shim::close_index(writer->target->ri_IndexRelationDescs[i], info);
   }
-  auto& spares = per_command<Spares>();
+  auto& spares = per_backend<Spares>();
   const auto free = std::ranges::find_if(spares, [](const auto& spare) { return !spare; });
   if (reusable && free != spares.end()) *free = std::move(writer);
 }
@@ -42,6 +46,7 @@ Writer::~Writer() {
 
 void Writer::build(Relation table) {
   table_ = RelationGetRelid(table);
+  schema_version_ = schema_version();
   call([&] {
     MemoryContext outer = MemoryContextSwitchTo(TopMemoryContext);
     executor = CreateExecutorState();
@@ -58,13 +63,34 @@ void Writer::build(Relation table) {
   }
 }
 
-void Writer::reopen(Relation table) {
+void Writer::reopen(Relation table, const Access& access) {
   target->ri_RelationDesc = table;
+  for (const Oid index : indexes_) access.lock(index, RowExclusiveLock);
   call([&] {
     for (std::size_t i = 0; i < indexes_.size(); ++i) {
       target->ri_IndexRelationDescs[i] = index_open(indexes_[i], NoLock);
     }
   });
+}
+
+// The old version kept the identity ours. Checking it again would read every earlier version,
+// and an old snapshot anywhere keeps them all.
+void Writer::index_new_version() const {
+  Relation table = target->ri_RelationDesc;
+  const auto place = std::ranges::find(indexes_, RelationGetReplicaIndex(table)) - indexes_.begin();
+  IndexInfo* identity =
+      place < std::ssize(indexes_) ? target->ri_IndexRelationInfo[place] : nullptr;
+  if (identity == nullptr || !identity->ii_ReadyForInserts) {
+    return shim::index_update(target, staged, executor, false);
+  }
+  std::array<Datum, INDEX_MAX_KEYS> values;
+  std::array<bool, INDEX_MAX_KEYS> nulls;
+  FormIndexDatum(identity, staged, executor, values.data(), nulls.data());
+  index_insert(target->ri_IndexRelationDescs[place], values.data(), nulls.data(), &staged->tts_tid,
+               table, UNIQUE_CHECK_NO, true, identity);
+  identity->ii_ReadyForInserts = false;  // so that the executor passes over it
+  shim::index_update(target, staged, executor, false);
+  identity->ii_ReadyForInserts = true;
 }
 
 }  // namespace notify::pg

@@ -1,6 +1,6 @@
 #include "extension/queue/intake.h"
 
-#include "extension/pg/command.h"
+#include "extension/pg/memo.h"
 #include "extension/queue/content.h"
 #include "extension/queue/signals.h"
 #include "extension/queue/transitions.h"
@@ -12,7 +12,7 @@ constexpr int kStandbysPerBatch = 1000;
 // Losing a race takes another look to settle. Losing this many means that it is no race.
 constexpr int kMostRaces = 1000;
 
-// A command that has found this many keys free in a row stops looking before it inserts. A wrong
+// A session that has found this many keys free in a row stops looking before it inserts. A wrong
 // guess leaves a dead row.
 constexpr int kFreeKeysToGuess = 16;
 
@@ -46,20 +46,20 @@ Key probe(Store& store, const Message& message) {
   return store.messages.update(*holder) ? Key::kFree : Key::kContested;
 }
 
-std::int64_t next_id(Store& store) {
-  const Oid sequence = store.relation_id("message_id");
+std::int64_t next_id() {
+  const Oid sequence = pg::relation_id("message_id");
   return pg::call([&] { return nextval_internal(sequence, false); });
 }
 
 // Returns what the key was. If it was free, the message now holds it.
 Key take_key(Store& store, Found<Message>& message) {
-  const std::int64_t streak = std::exchange(pg::per_command<Streak>().free_keys, 0);
+  const std::int64_t streak = std::exchange(pg::per_backend<Streak>().free_keys, 0);
   for (int race = 0; race < kMostRaces; ++race) {
     const Key key = race == 0 && streak >= kFreeKeysToGuess ? Key::kFree : probe(store, message);
-    if (key != Key::kTaken && message.id == 0) message.id = next_id(store);
+    if (key != Key::kTaken && message.id == 0) message.id = next_id();
     if (key != Key::kFree) return key;
     if (!store.messages.insert_if_unique(message)) continue;
-    pg::per_command<Streak>().free_keys = race == 0 ? streak + 1 : 0;
+    pg::per_backend<Streak>().free_keys = race == 0 ? streak + 1 : 0;
     return key;
   }
   throw pg::Error(ERRCODE_UNIQUE_VIOLATION,

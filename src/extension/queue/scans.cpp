@@ -69,12 +69,14 @@ bool flows_in(core::Lane lane, Routing& routing, const Stream& stream) {
   return routing.lane(stream) == lane && !routing.is_paused(stream);
 }
 
-}  // namespace
-
-void SweepTimer::note_sweep(Clock::time_point began) {
-  const auto now = Clock::now();
-  next_ = now + std::max<Clock::duration>(std::chrono::seconds{1}, (now - began) * 50);
+// A pass comes once a second, or less often if it would take more than one part in `parts`.
+std::chrono::steady_clock::time_point next_pass(std::chrono::steady_clock::duration took,
+                                                int parts) {
+  return std::chrono::steady_clock::now() +
+         std::max<decltype(took)>(std::chrono::seconds{1}, took * parts);
 }
+
+}  // namespace
 
 optional<Instant> oldest_due(Store& store, core::Lane lane) {
   Routing routing{store};
@@ -111,8 +113,8 @@ std::vector<Stream> DueScan::update_streams(Store& store) {
 }
 
 void DueScan::sweep(Store& store, const std::function<void(const Work&)>& visit) {
-  const auto began = SweepTimer::Clock::now();
-  const bool below_floor = below_floor_timer_.is_due();
+  const auto began = Clock::now();
+  const bool below_floor = began >= below_floor_at_;
   for (const Stream& stream : update_streams(store)) {
     Track& track = tracks_[stream];
     StreamScan scan{store, stream, below_floor ? Mark{} : track.floor};
@@ -133,9 +135,11 @@ void DueScan::sweep(Store& store, const std::function<void(const Work&)>& visit)
     track.position = std::max(track.position, std::min(track.floor, Mark{store.now(), 0}));
     track.reach = std::max(track.position, last_held);
   }
-  if (below_floor) below_floor_timer_.note_sweep(began);
-  // Wading through dead entries says nothing about the cost of the next sweep, which will not.
-  sweep_timer_.note_sweep(below_floor ? SweepTimer::Clock::now() : began);
+  const Clock::duration took = Clock::now() - began;
+  // Under the floor lie the dead entries, and wading through them holds up delivery. Only a
+  // prepared transaction, or an edit by hand, can put a row there unannounced.
+  if (below_floor) below_floor_at_ = next_pass(took, max_prepared_xacts > 0 ? 50 : 1000);
+  sweep_at_ = next_pass(below_floor ? Clock::duration{} : took, 50);
 }
 
 bool DueScan::walk(Store& store, Routing& routing, core::Lane lane, Instant due_by,

@@ -10,19 +10,6 @@
 
 namespace notify::queue {
 
-// Spaces out a pass over everything: once a second, or less often if that would take more than a
-// fiftieth of the time.
-class SweepTimer {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  [[nodiscard]] bool is_due() const { return Clock::now() >= next_; }
-  void note_sweep(Clock::time_point began);
-
- private:
-  Clock::time_point next_;
-};
-
 // A point between two rows of a stream: just after the row with this due time and id.
 struct Mark {
   Instant due_at{};
@@ -52,12 +39,14 @@ class DueScan {
   // Visits the PUBLISHED and SENDING rows, which lie at the front of their streams. It also moves
   // the walk back for what no commit announces: a prepared transaction, or a row that was locked.
   void sweep(Store& store, const std::function<void(const Work&)>& visit);
-  [[nodiscard]] bool is_sweep_due() const { return sweep_timer_.is_due(); }
+  [[nodiscard]] bool is_sweep_due() const { return Clock::now() >= sweep_at_; }
 
   // When the first row that the last walks found too early falls due.
   [[nodiscard]] Instant next_due() const { return std::min(next_due_.urgent, next_due_.bulk); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Track {
     Mark floor;     // there is no row before this
     Mark position;  // of the walk
@@ -71,8 +60,8 @@ class DueScan {
 
   signals::DueListener listener_;
   std::map<Stream, Track> tracks_;
-  SweepTimer sweep_timer_;
-  SweepTimer below_floor_timer_;
+  Clock::time_point sweep_at_;
+  Clock::time_point below_floor_at_;
   core::PerLane<Stream> last_served_;
   core::PerLane<Instant> next_due_{Instant::max(), Instant::max()};
 };

@@ -15,10 +15,9 @@ namespace signals = queue::signals;
 
 // The most rows of a lane that are PUBLISHED or about to be: about a second of the fastest sending.
 constexpr std::int64_t kWindow = 16'384;
-// The most of a lane in one transaction. While urgent rows come too, bulk ones go in small batches.
+// The most of a lane in one transaction.
 constexpr std::int64_t kBatch = 2048;
 constexpr std::int64_t kSmallBatch = 384;
-constexpr auto kUrgentMemory = 5s;
 // A trickle is marked this late, by when senders have claimed most of it and it needs no mark.
 constexpr auto kMarkInterval = 20ms;
 constexpr std::size_t kTrickle = 256;
@@ -169,8 +168,7 @@ bool Relay::publish_due(queue::Store& store, queue::Routing& routing, Lane lane)
     std::int32_t user_hash, version;
     core::Instant at;
   };
-  const std::int64_t batch =
-      lane == Lane::kBulk && Clock::now() < urgent_until_ ? kSmallBatch : kBatch;
+  const std::int64_t batch = lane == Lane::kBulk && urgency_.holds() ? kSmallBatch : kBatch;
   const std::int64_t free = kWindow - signals::published(lane) - unmarked_count_[lane];
   std::vector<Due> rows;
   const bool left = due_.walk(store, routing, lane, store.now(), [&](const Found<Work>& work) {
@@ -179,7 +177,7 @@ bool Relay::publish_due(queue::Store& store, queue::Routing& routing, Lane lane)
     rows.push_back({work.id, work.user_hash, work.version, work.due_at});
     return true;
   });
-  if (lane == Lane::kUrgent && !rows.empty()) urgent_until_ = Clock::now() + kUrgentMemory;
+  if (lane == Lane::kUrgent && !rows.empty()) urgency_.note();
 
   // After the scan and all at once, or they would reach the broker as hundreds of small requests.
   bool refused = false;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "core/urgency.h"
 #include "extension/queue/scans.h"
 #include "kafka/producer.h"
 
@@ -47,7 +48,7 @@ class Relay {
   std::string delivery_error_;
   Clock::time_point next_log_at_;
   Clock::time_point mark_at_;
-  Clock::time_point urgent_until_;
+  core::RecentUrgency urgency_;
 
   queue::DueScan due_;
 
