@@ -13,6 +13,7 @@ class Broker:
     def __init__(self, choice: bool | str) -> None:
         self.choice = choice
         self._kafka: Kafka | None = None
+        self._users = 0
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[Kafka | bool | str]:
@@ -22,10 +23,13 @@ class Broker:
             return
         self._kafka = self._kafka or Kafka(full_speed=True).start()
         self._kafka.thaw()
+        self._users += 1
         try:
             yield self._kafka
         finally:
-            self._kafka.freeze()
+            self._users -= 1
+            if self._users == 0:
+                self._kafka.freeze()
 
     def close(self) -> None:
         if self._kafka:

@@ -61,6 +61,10 @@ class Contender(abc.ABC):
     def statuses(self) -> dict[str, int]:
         """How many notifications its database has, by notify_ext's names for the statuses."""
 
+    def finished(self) -> int:
+        """Asked over and over at the end of a drain."""
+        return sum(self.statuses().get(each, 0) for each in ("SENT", "SKIPPED", "DEAD"))
+
     @abc.abstractmethod
     def programs(self) -> Processes:
         """Its process ids outside PostgreSQL, by name."""

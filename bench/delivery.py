@@ -29,6 +29,7 @@ class Delivery:
     def __init__(self, system: Contender) -> None:
         self._system = system
         self._stats, self._statuses = system.emulator.stats(), system.statuses()
+        self._finished = system.finished()
 
     def emulator(self, counter: str) -> int:
         return self._system.emulator.stats()[counter] - self._stats[counter]
@@ -37,7 +38,7 @@ class Delivery:
         now = self._system.statuses()
         return sum(now.get(each, 0) - self._statuses.get(each, 0) for each in statuses)
 
-    def wait(self, expected: Expected) -> float:
+    def finish(self, expected: Expected) -> float:
         """Returns the time.monotonic() at which the database showed all as finished."""
         # The emulator first, as polling the database would slow it down.
         if expected.unsent is not None:
@@ -45,16 +46,22 @@ class Delivery:
 
         def finished_at() -> float | None:
             asked = time.monotonic()
-            return asked if self.database("SENT", "SKIPPED", "DEAD") >= expected.finished else None
+            return asked if self._system.finished() - self._finished >= expected.finished else None
 
-        at = wait_until(finished_at, "the results to be stored", STALL_TIMEOUT)
+        return wait_until(finished_at, "the results to be stored", STALL_TIMEOUT)
+
+    def wait(self, expected: Expected) -> float:
+        at = self.finish(expected)
+        self.check(expected)
+        return at
+
+    def check(self, expected: Expected) -> None:
         sent, pushes = self.database("SENT"), self.emulator("delivered")
         check("the emulator's count of pushes", pushes, sent * expected.devices)
         if expected.unsent is not None:
             check("the count of sent notifications", sent, expected.finished - expected.unsent)
         if expected.refused is not None:
             check("the count of requests", self.emulator("requests"), pushes + expected.refused)
-        return at
 
     def _wait_for_pushes(self, total: int) -> None:
         seen, seen_at, pause = 0, time.monotonic(), 0.001
@@ -79,9 +86,10 @@ def drain_backlog(system: Contender, expected: Expected) -> Figures:
     delivery = Delivery(system)
     before, started = usage.cpu_seconds(system), time.monotonic()
     system.set_delivery(True)
-    elapsed = delivery.wait(expected) - started
+    elapsed = delivery.finish(expected) - started
     count = expected.finished * expected.devices
     cpu = usage.cpu_each(before, usage.cpu_seconds(system), count)
+    delivery.check(expected)
     system.set_delivery(False)
     return {RATE: count / elapsed} | {f"CPU, {part} (µs each)": each for part, each in cpu.items()}
 

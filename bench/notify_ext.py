@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from stack import Kafka, Stack, cli
 from stack.local import SENDER_ROLE
+from stack.topics import Topics
 
 from . import layout
 from .broker import Broker, new_topic_prefix
@@ -24,6 +25,7 @@ class NotifyExt(Contender):
     latency_ms: int = 0
     log_arrivals: bool = False
     max_rate: int = 0
+    partitions: int | None = None  # None leaves the topics to the relay
     settings: Mapping[str, object] = field(default_factory=dict)
 
     def start(self, cleanup: contextlib.ExitStack) -> None:
@@ -35,8 +37,11 @@ class NotifyExt(Contender):
             "emulator": {"latency_ms": self.latency_ms, "log": log},
             "senders": 0,
         }
+        prefix = new_topic_prefix()
+        if self.partitions and isinstance(broker, Kafka):
+            Topics(broker.address).create(f"{prefix}notification.send", self.partitions)
         self.stack = cleanup.enter_context(
-            Stack(broker=broker, topic_prefix=new_topic_prefix(), **options)
+            Stack(broker=broker, topic_prefix=prefix, **options)
             if isinstance(broker, Kafka)
             else cli.make_stack(broker, "bench", **options)
         )
@@ -77,6 +82,12 @@ class NotifyExt(Contender):
     def statuses(self) -> dict[str, int]:
         cli.require_sender(self.stack)
         return self.stack.counts()
+
+    def finished(self) -> int:
+        cli.require_sender(self.stack)
+        return self.postgres.one(
+            "SELECT coalesce(sum(sent + skipped + dead), 0)::bigint FROM notify_stats"
+        )
 
     def programs(self) -> Processes:
         kafka = {"broker": [self.stack.kafka.pid]} if self.stack.kafka else {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .delivery import RATE
-from .measures.ageing import VIEWS
+from .measures.ageing import CONTROL, VIEWS
 from .measures.throughput import RELAY_CPU
 from .results import Result
 from .run import DEBEZIUM, OURS, RIVER
@@ -53,12 +53,16 @@ def _targets() -> Iterator[Target]:
         yield Target("latency", f"{load}: median (ms)", at_most=5)
         yield Target("latency", f"{load}: p99 (ms)", at_most=25)
     for rows, view_ms in (("future", 200), ("paused", 200), ("finished", 50)):
-        yield Target("history", f"{rows}: {RATE}", at_least=0.9, baseline=f"empty: {RATE}")
+        yield Target(
+            "history", f"{rows}: {RATE}", at_least=0.9, baseline=f"{rows}: {CONTROL}, {RATE}"
+        )
         for view in VIEWS:
             yield Target("history", f"{rows}: {view} (ms)", at_most=view_ms)
     # Full recovery, give or take the spread between runs.
     for phase, share in (("held", 0.8), ("after", 0.95)):
-        yield Target("snapshot", f"{phase}: {RATE}", at_least=share, baseline=f"before: {RATE}")
+        yield Target(
+            "snapshot", f"{phase}: {RATE}", at_least=share, baseline=f"{phase}: {CONTROL}, {RATE}"
+        )
     yield Target("memory", "10,000 a second: sender, resident (MB)", at_most=100)
     yield Target("memory", "10,000 a second: worker, private (MB)", at_most=30)
 

@@ -94,7 +94,7 @@ def memory(run: Run) -> Figures:
 def scaling(run: Run) -> Figures:
     """Rate with 1, 2 and 4 senders, with FCM so slow that its latency limits each of them."""
     figures, share = {}, run.scaled(50_000)
-    with run.ours(latency_ms=SLOW_FCM_MS) as system:
+    with run.ours(latency_ms=SLOW_FCM_MS, partitions=12) as system:
         system.add_users(4 * share)
         for senders, label in ((1, "1 sender"), (2, "2 senders"), (4, "4 senders")):
             while len(system.stack.senders) < senders:
