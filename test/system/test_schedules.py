@@ -127,7 +127,7 @@ def test_a_run_missed_while_the_server_was_down_is_made_up_once_within_catch_up(
 
 
 def test_a_crash_in_the_middle_of_a_run_leaves_exactly_one(s):
-    s.sql("SELECT pg_advisory_lock(1)")
+    s.connect().execute("SELECT pg_advisory_lock(1)")  # The stack's own session ends too early.
     schedule(s, command=f"{LOG_RUN}; SELECT pg_advisory_xact_lock(1)")
     tick_until(s, lambda: s.one("SELECT count(*) FROM pg_locks WHERE NOT granted"))
     s.postgres.restart("immediate")

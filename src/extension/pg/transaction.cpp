@@ -11,6 +11,10 @@ void with_snapshot(const std::function<void()>& work) {
   PopActiveSnapshot();
 }
 
+void set_local(const char* name, const char* value) {
+  set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
+}
+
 }  // namespace
 
 void in_worker_transaction(const std::function<void()>& work) {
@@ -50,10 +54,9 @@ void Procedure::in_transaction(const std::function<void()>& work) const {
       XactIsoLevel = XACT_READ_COMMITTED;
     }
     // A push must never go out for a row, or under a cap, that a crash can take back.
-    if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF) {
-      set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
-                        true, 0, false);
-    }
+    if (synchronous_commit == SYNCHRONOUS_COMMIT_OFF) set_local("synchronous_commit", "on");
+    // The only waits are for another sender to add a page to a table.
+    if (LockTimeout > 0) set_local("lock_timeout", "0");
   });
   with_snapshot(work);
   if (can_commit_) call([] { SPI_commit(); });
