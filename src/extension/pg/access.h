@@ -34,7 +34,6 @@ class Access {
   void release_snapshot();
 
   Wait wait_;
-
   Snapshot snapshot_ = nullptr;
   int snapshot_number_ = 0;
   core::Instant now_;

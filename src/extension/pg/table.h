@@ -129,8 +129,7 @@ class Table {
 
   Scan<Row>& all() { return seek(nullptr); }
 
-  // By the row type's kKey. From the end, where the newest lies while an old snapshot keeps the
-  // rest.
+  // By the row type's kKey. From the newest version, as an old snapshot keeps all the others.
   template <typename... Keys>
   std::optional<Found<Row>> find(const Keys&... keys) {
     return seek(Row::kKey, keys...).last();
