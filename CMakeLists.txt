@@ -55,7 +55,7 @@ if(NOTIFY_FUZZ)
 endif()
 
 if(NOTIFY_SANITIZE STREQUAL "thread")
-  target_sources(notify-sender PRIVATE scripts/stack/c11_threads.cpp)
+  target_sources(notify-sender PRIVATE scripts/stack/thread_sanitizer.cpp)
 endif()
 
 # Lets a test move its server's clock. It is loaded before any sanitizer is ready.

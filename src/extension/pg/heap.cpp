@@ -23,9 +23,14 @@ Heap::~Heap() {
 }
 
 Relation Heap::relation() {
-  if (relation_ != nullptr) return relation_;
+  if (relation_ == nullptr) open(AccessShareLock);
+  return relation_;
+}
+
+void Heap::open(LOCKMODE mode) {
+  if (relation_ != nullptr) return access_.lock(RelationGetRelid(relation_), mode);
   const Oid id = relation_id(name_);
-  access_.lock(id, AccessShareLock);
+  access_.lock(id, mode);
   relation_ = call([&] { return try_relation_open(id, NoLock); });
   if (relation_ == nullptr || !has_columns(relation_, types_)) {
     throw Error(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
@@ -34,7 +39,6 @@ Relation Heap::relation() {
                 "After an upgrade, restart the server and run ALTER EXTENSION notify_ext UPDATE. "
                 "Do not alter the extension's columns.");
   }
-  return relation_;
 }
 
 bool Heap::is_unused() {
@@ -52,7 +56,7 @@ void Heap::lock_to_write() {
     PreventCommandIfReadOnly("a write to notify_ext");
     PreventCommandIfParallelMode("a write to notify_ext");
   });
-  access_.lock(RelationGetRelid(relation()), RowExclusiveLock);
+  open(RowExclusiveLock);
   may_write_ = true;
   unused_ = false;
 }

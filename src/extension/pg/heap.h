@@ -49,6 +49,7 @@ class Heap {
   bool remove(ItemPointerData row);
 
  private:
+  void open(LOCKMODE mode);
   void prepare_to_write();
 
   Access& access_;

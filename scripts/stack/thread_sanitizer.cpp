@@ -40,6 +40,13 @@ void* run(void* data) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+// librdkafka is not instrumented, so the sanitizer misses the atomics with which it hands on its
+// buffers and its new mutexes, and takes those for races.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+const char* __tsan_default_suppressions() {
+  return "called_from_lib:librdkafka.so\nrace:mtx_init\n";
+}
+
 int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
   return to_c11(pthread_create(thread, nullptr, run, new Start{function, argument}));
 }
