@@ -12,6 +12,7 @@ class Broker:
 
     def __init__(self, choice: bool | str) -> None:
         self.choice = choice
+        self.is_cold = choice is True
         self._kafka: Kafka | None = None
         self._users = 0
 

@@ -7,17 +7,28 @@ from stack import StackError, wait_until
 
 from .. import usage
 from ..debezium import Debezium
-from ..delivery import RATE, Delivery, Expected, drain_audience, warm_up
+from ..delivery import RATE, Delivery, Expected, drain_audience, drain_backlog, warm_up
 from ..load import KEY, USER, pgbench
 from ..notify_ext import record_call
 from ..run import DEBEZIUM, Figures, Run, check, labelled
 
 RELAY_CPU = "CPU, relay (µs each)"
-# A sender keeps at most 6,400 requests in flight, so this holds it far below what a core can do.
-SLOW_FCM_MS = 2000
+# A sender keeps at most 9,600 requests in flight, so this holds it far below what a core can do.
+SLOW_FCM_MS = 3000
+
+
+def _warm_broker(run: Run) -> None:
+    """Until its JVM has compiled its hot paths. Users with no device are the quickest to pass."""
+    count = run.scaled(1_500_000)
+    with run.ours() as system:
+        system.record_audience(count, "warm-up")
+        drain_backlog(system, Expected(count, unsent=count))
+    run.broker.is_cold = False
 
 
 def _drain(run: Run, latency_ms: int) -> Figures:
+    if run.broker.is_cold:
+        _warm_broker(run)
     with run.start(latency_ms=latency_ms) as system:
         system.add_users(run.rows)
         warm_up(system, run.scaled(50_000))

@@ -11,7 +11,7 @@ namespace notify::sender::http {
 namespace {
 
 constexpr std::size_t kMaxLoops = 4;
-constexpr std::size_t kMaxConnections = 64;  // enough for 30,000 a second at 200 ms
+constexpr std::size_t kMaxConnections = 96;  // enough for 40,000 a second at 200 ms
 constexpr Duration kGrowthInterval = 3ms;
 constexpr Duration kFirstIdleLimit = 110s;  // Google closes a connection after about three minutes
 constexpr Duration kExtraIdleLimit = 5s;
