@@ -16,7 +16,7 @@ std::unique_ptr<Writer> Writer::open(Relation table, const Access& access) {
     auto writer = std::move(spare);
     // By its own version, as news of an index may have come while it was in use.
     if (writer->schema_version_ != schema_version()) break;
-    if (writer->bound_to_ && !writer->bound_to_->is_current()) break;
+    if (const auto command = writer->bound_to_; command && !command->is_current()) break;
     writer->reopen(table, access);
     return writer;
   }
