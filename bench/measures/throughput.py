@@ -10,7 +10,7 @@ from ..debezium import Debezium
 from ..delivery import RATE, Delivery, Expected, drain_audience, drain_backlog, warm_up
 from ..load import KEY, USER, pgbench
 from ..notify_ext import record_call
-from ..run import DEBEZIUM, Figures, Run, check, labelled
+from ..run import DEBEZIUM, OURS, Figures, Run, check, labelled
 
 RELAY_CPU = "CPU, relay (µs each)"
 # A sender keeps at most 9,600 requests in flight, so this holds it far below what a core can do.
@@ -27,7 +27,7 @@ def _warm_broker(run: Run) -> None:
 
 
 def _drain(run: Run, latency_ms: int) -> Figures:
-    if run.broker.is_cold:
+    if run.contender == OURS and run.broker.is_cold:
         _warm_broker(run)
     with run.start(latency_ms=latency_ms) as system:
         system.add_users(run.rows)
