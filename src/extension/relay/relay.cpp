@@ -13,7 +13,7 @@ using queue::Found;
 using queue::Work;
 namespace signals = queue::signals;
 
-// The most rows of a lane that are PUBLISHED or about to be: about a second of the fastest sending.
+// The most rows of a lane that are PUBLISHED or about to be: half a second of the fastest sending.
 constexpr std::int64_t kWindow = 16'384;
 // The most of a lane in one transaction.
 constexpr std::int64_t kBatch = 2048;
